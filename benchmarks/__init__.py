@@ -1,0 +1,1 @@
+"""Benchmarks that users can repeat. Run them from the repository root, as `python -m benchmarks.NAME`."""
