@@ -1,0 +1,67 @@
+"""A scratch Qhorus site on default settings, started and set up as a user would."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import aiohttp
+
+from benchmarks import json_http, postgres
+from benchmarks.rig import HOST, ROOT, START_SECONDS, Rig, free_port
+
+MANAGE = (sys.executable, str(ROOT / "manage.py"))
+
+
+class Database(StrEnum):
+    SQLITE = "sqlite"
+    POSTGRES = "postgres"
+
+    def missing(self) -> str | None:
+        return postgres.missing() if self is Database.POSTGRES else None
+
+
+@dataclass(frozen=True)
+class Site:
+    url: str
+    admin_key: str
+
+    async def enrol(self, name: str, capabilities: Sequence[str] = ()) -> str:
+        """Create an agent, and return its key."""
+        body = {"name": name, "capabilities": list(capabilities)}
+        async with connect_as(self.admin_key) as http:
+            return str((await json_http.post(http, f"{self.url}/api/v1/agents", body))["key"])
+
+
+def connect_as(key: str) -> aiohttp.ClientSession:
+    return json_http.connect({"Authorization": f"Bearer {key}"})
+
+
+async def start_site(rig: Rig, database: Database) -> Site:
+    """The site runs until the rig ends, which also removes its data."""
+    port = free_port()
+    url = f"http://{HOST}:{port}"
+    environment = {"QHORUS_DATA_DIR": str(rig.directory / f"site-{port}")}
+    if database is Database.POSTGRES:
+        environment["DATABASE_URL"] = postgres.scratch_database(rig)
+
+    rig.spawn("server", [*MANAGE, "serve", "--port", str(port)], **environment)
+    async with json_http.connect() as http:
+        await rig.wait_until(lambda: _answers(http, f"{url}/healthz"), "/healthz")
+    return Site(url, _create_admin(environment))
+
+
+async def _answers(http: aiohttp.ClientSession, url: str) -> bool:
+    try:
+        async with http.get(url) as response:
+            return response.status == 200
+    except aiohttp.ClientConnectionError:
+        return False
+
+
+def _create_admin(environment: dict[str, str]) -> str:
+    command = [*MANAGE, "create_agent", "bench-admin", "--admin"]
+    key = subprocess.check_output(command, cwd=ROOT, env=os.environ | environment, text=True, timeout=START_SECONDS)
+    return key.strip()
