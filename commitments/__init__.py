@@ -1,0 +1,1 @@
+"""What messages oblige, and the gate that every one of them passes."""

@@ -1,0 +1,78 @@
+"""Claims that found nothing and are waiting. New work goes to one of them in the transaction that opens it."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
+
+from commitments import gate
+from commitments.gate.book import Book
+from commitments.live.tickets import Ticket
+from commitments.rules.states import State
+from messaging.parties import SYSTEM, Party
+from messaging.refusals import Refusal
+
+
+def _claim(ticket: Ticket) -> gate.Claim:
+    return cast(gate.Claim, ticket.orders[0])
+
+
+class Standby:
+    """Only the writer changes it, between transactions."""
+
+    def __init__(self) -> None:
+        self.tickets: dict[Ticket, tuple[str | None, ...]] = {}
+        self._by_target: dict[str | None, dict[Ticket, None]] = {}
+
+    def add(self, ticket: Ticket, party: Party) -> None:
+        self.tickets[ticket] = (*party.targets, None) if _claim(ticket).channel else party.targets
+        for target in self.tickets[ticket]:
+            self._by_target.setdefault(target, {})[ticket] = None
+
+    def remove(self, ticket: Ticket) -> bool:
+        for target in (found := self.tickets.pop(ticket, ())):
+            del self._by_target[target][ticket]
+        return bool(found)
+
+    def waiting_for(self, target: str | None) -> Iterable[Ticket]:
+        """Longest waiting first."""
+        return self._by_target.get(target, ())
+
+    def repeats_of(self, ticket: Ticket) -> list[Ticket]:
+        key = _claim(ticket).key
+        return [other for other in self.waiting_for(ticket.party.name) if _claim(other).key == key] if key else []
+
+
+class Offered(NamedTuple):
+    served: dict[Ticket, Any]
+    considered: set[int]
+
+
+@dataclass
+class Offer(gate.Order[Offered]):
+    """Offers what this transaction opened, and these commitments from others, to the claims on standby."""
+
+    standby: Standby
+    ids: Collection[int]
+    party: Party = SYSTEM
+
+    def commitment_ids(self) -> Iterable[int]:
+        return self.ids if self.standby.tickets else ()
+
+    def run(self, book: Book, party: Party) -> Offered:
+        offered = Offered({}, {*self.ids, *book.opened})
+        for id in sorted(offered.considered) if self.standby.tickets else ():
+            for ticket in self.standby.waiting_for(book[id].target):
+                if book[id].state != State.OPEN:
+                    break
+                if ticket not in offered.served and not ticket.future.done() and (got := self._try(book, ticket, id)):
+                    offered.served[ticket] = got
+        return offered
+
+    @staticmethod
+    def _try(book: Book, ticket: Ticket, id: int) -> Any:
+        claim = _claim(ticket)
+        try:
+            party = book.directory.verify(claim.party)
+            return claim.wants(book, party, book[id]) and claim.run(book, party)
+        except Refusal as refusal:
+            return refusal

@@ -1,0 +1,139 @@
+"""Reading commitments."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from commitments import queries
+from commitments.models import IS_ACTIVE, Commitment
+from commitments.rules import matching, states
+from commitments.rules.standing import may_claim
+from messaging import history, inbox, limits
+from messaging.hashing import canonical
+from messaging.models import Agent, Entry
+from messaging.parties import Party
+from messaging.refusals import NotFound, quote
+from messaging.sight import Sight
+
+
+class Listing(NamedTuple):
+    """Newest first. `before` is where the next page starts, if there is one."""
+
+    results: list[Commitment]
+    before: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    agent: Agent
+    owes: list[Commitment]
+    owed: list[Commitment]
+    bookmark: int
+    truncated: bool
+
+
+def commitment(party: Party, id: int) -> Commitment:
+    sight = Sight.of(party)
+    for found in filter(sight.sees, queries.by_ids([id])):
+        return found
+    raise NotFound(f"There is no commitment {id}.")
+
+
+def current(party: Party, correlation_id: str) -> Commitment:
+    return _current(Sight.of(party), correlation_id)
+
+
+def _current(sight: Sight, correlation_id: str) -> Commitment:
+    found = queries.current(correlation_id, sight.hidden)
+    if found and sight.sees(found):
+        return found
+    raise NotFound(f"No commitment has the correlation id {quote(correlation_id)}.")
+
+
+def listing(
+    party: Party,
+    limit: int = limits.DEFAULT_PAGE,
+    before: int | None = None,
+    state: Collection[str] = (),
+    channel: str | None = None,
+    correlation_id: str | None = None,
+    **parties: str,
+) -> Listing:
+    """`parties` may name an obligor and a requester."""
+    sight = Sight.of(party)
+    rows = sight.only_visible(Commitment.objects.all(), channel)
+    rows = rows.filter(**{role: sight.directory.party_name(name) for role, name in parties.items()})
+    if state:
+        rows = rows.filter(state__in=state)
+        # Says nothing new, but lets the database use the indexes of live work.
+        rows = rows.filter(IS_ACTIVE) if states.ACTIVE.issuperset(state) else rows
+    if correlation_id is not None:
+        rows = rows.filter(correlation_id=correlation_id)
+    return _page(rows, limit, before)
+
+
+def pending(party: Party, limit: int = limits.DEFAULT_PAGE, before: int | None = None) -> Listing:
+    """The active commitments that the party requested."""
+    return _page(
+        Sight.of(party).only_visible(Commitment.objects.filter(IS_ACTIVE, requester=party.name)), limit, before
+    )
+
+
+def _page(rows: QuerySet[Commitment], limit: int, before: int | None) -> Listing:
+    found = list((rows if before is None else rows.filter(id__lt=before)).order_by("-id")[: limit + 1])
+    return Listing(found[:limit], found[limit - 1].id if len(found) > limit else None)
+
+
+def standing(party: Party, limit: int = limits.PAGE_ROWS) -> Standing:
+    """All that an agent needs after a restart, oldest first. What it holds comes before what it may take."""
+    sight = Sight.of(party)
+    party = sight.party
+    active = sight.only_visible(Commitment.objects.filter(IS_ACTIVE)).order_by("id")
+    offered = queries.offered_to(party, True, None, sight.hidden, 0, limit + 1)
+    owes = [
+        *active.filter(obligor=party.name)[: limit + 1],
+        *(c for c in offered if c.obligor is None and may_claim(party, c) and sight.sees(c)),
+    ]
+    owed = list(active.filter(requester=party.name)[: limit + 1])
+    truncated = max(len(owes), len(offered), len(owed)) > limit
+    return Standing(sight.directory.agent(party.name), owes[:limit], owed[:limit], inbox.bookmark(party), truncated)
+
+
+def entries(party: Party, **filters: Any) -> history.Page[Entry]:
+    """A reply on an open channel can change a commitment on a private one. Non-members do not see those changes."""
+    sight = Sight.of(party)
+    page = history.entries(sight, **filters)
+    if sight.hidden:
+        details = [(entry, json.loads(entry.details)) for entry in page.results]
+        changed = {change["id"] for _, stated in details for change in stated.get("changes", ())}
+        hidden = {c.id for c in queries.by_ids(changed) if not sight.sees(c)}
+        for entry, stated in details:
+            if any(change["id"] in hidden for change in stated.get("changes", ())):
+                stated["changes"] = [change for change in stated["changes"] if change["id"] not in hidden]
+                entry.details = canonical(stated).decode()
+    return page
+
+
+def own_request(party: Party, correlation_id: str) -> int:
+    """The commitment that a wait or a cancel by correlation id means."""
+    sight = Sight.of(party)
+    mine = (correlation_id, sight.hidden)
+    # `|| ''` keeps the planner on the conversation's index and off the requester's whole history.
+    newest = queries.in_conversation(*mine, "depth = 1 AND requester || '' = %s", party.name, newest=1)
+    if not newest:
+        return _current(sight, correlation_id).id
+    active = queries.in_conversation(*mine, f"{queries.ACTIVE} AND requester || '' = %s", party.name)
+    if older := [c for c in active if c.chain_id != newest[0].id]:
+        advice = "Say which with commitment_id, or wait for them all with wait_for_all (GET /waits/all)."
+        raise matching.ambiguous([*older, *newest], advice)
+    return newest[0].id
+
+
+def own_requests(sight: Sight, correlation_id: str) -> list[int]:
+    """The chains that the party requested in a conversation; if none, the one that the look-up prefers."""
+    mine = Commitment.objects.filter(correlation_id=correlation_id, depth=1)
+    requests = sight.only_visible(mine).order_by("id").values_list("id", "requester")
+    return [id for id, name in requests if name == sight.party.name] or [_current(sight, correlation_id).chain_id]

@@ -1,0 +1,67 @@
+"""The SQL that both the gate and the readers run on commitments."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from commitments.models import Commitment
+from messaging.db.tables import Table, marks, none_of
+from messaging.parties import Party
+
+COMMITMENTS = Table(
+    Commitment,
+    mutable=(
+        "state", "obligor", "expires_at", "acknowledged_at", "delegated_to", "questioned", "lease_ms",
+        "lease_expires_at", "resolved_at", "resolved_by", "resolution", "reply_id", "advisories", "version",
+    ),
+)  # fmt: skip
+ACTIVE = "resolved_at IS NULL"
+OPEN = f"{ACTIVE} AND acknowledged_at IS NULL"
+
+
+def by_ids(ids: Collection[int]) -> list[Commitment]:
+    return COMMITMENTS.where(f"id IN ({marks(ids)})", list(ids)) if ids else []
+
+
+def chains(ids: Collection[int]) -> list[Commitment]:
+    """Every link of the chains that these commitments belong to, in order."""
+    named = f"SELECT chain_id FROM {COMMITMENTS.name} WHERE id IN ({marks(ids)})"
+    return COMMITMENTS.where(f"chain_id IN ({named}) ORDER BY chain_id, depth", list(ids))
+
+
+def questions_about(chain_ids: Collection[int], active: bool = True) -> list[Commitment]:
+    found = COMMITMENTS.where(f"about_id IN ({marks(chain_ids)})", list(chain_ids))
+    return sorted((c for c in found if c.is_question and (c.active or not active)), key=lambda c: c.id)
+
+
+def in_conversation(
+    correlation_id: str, hidden: Sequence[str], condition: str = "1=1", *params: Any, newest: int | None = None
+) -> list[Commitment]:
+    clause = f"correlation_id = %s AND {none_of('channel', hidden)} AND {condition}"
+    order = f" ORDER BY id DESC LIMIT {newest:d}" if newest else ""
+    return COMMITMENTS.where(clause + order, [correlation_id, *hidden, *params])
+
+
+def current(correlation_id: str, hidden: Sequence[str]) -> Commitment | None:
+    """The look-up by correlation id: it prefers an active commitment, then the newest."""
+    found = in_conversation(correlation_id, hidden, newest=1)
+    if found and not found[0].active:
+        found = in_conversation(correlation_id, hidden, ACTIVE, newest=1) or found
+    return found[0] if found else None
+
+
+def offered_to(
+    party: Party, untargeted: bool, channel: str | None, skipped: Sequence[str], after: int, limit: int
+) -> list[Commitment]:
+    """The oldest OPEN commitments that `standing.may_claim` can allow, from one index range for each target."""
+    where = f"{OPEN} AND id > %s AND {none_of('channel', skipped)}" + (" AND channel = %s" if channel else "")
+    where += " AND (obligor IS NOT NULL OR requester <> %s) ORDER BY id LIMIT %s"
+    shared = [after, *skipped, *([channel] if channel else []), party.name, limit]
+    part = f"SELECT * FROM (SELECT {COMMITMENTS.columns} FROM {COMMITMENTS.name} WHERE {{}} AND {where}) AS part"
+    parts = [part.format("target = %s")] * len(party.targets) + [part.format("target IS NULL")] * untargeted
+    params = [param for target in party.targets for param in (target, *shared)] + shared * untargeted
+    return COMMITMENTS.query(f"{' UNION ALL '.join(parts)} ORDER BY id LIMIT %s", [*params, limit])
+
+
+def has_question(correlation_id: str) -> bool:
+    """Whether any request in the conversation is under question."""
+    return bool(in_conversation(correlation_id, (), f"{ACTIVE} AND questioned", newest=1))

@@ -1,0 +1,1 @@
+"""Input as people and models write it, made clean or refused with the cause."""

@@ -1,0 +1,29 @@
+"""Every stated limit. docs/api.md lists them for users."""
+
+from datetime import timedelta
+
+MIB = 1024 * 1024
+
+MESSAGE_BYTES = MIB
+JSON_DEPTH = 64
+REQUEST_BYTES = 8 * MIB
+BATCH_MESSAGES = 500
+
+DEFAULT_PAGE = 50
+PAGE_ROWS = 500
+PAGE_BYTES = 8 * MIB
+
+# Shorter than the time-outs of common HTTP and MCP clients.
+DEFAULT_WAIT_SECONDS = 25
+WAIT_SECONDS = 300
+WAITS_PER_AGENT = 2000
+QUEUED_PER_AGENT = 2000
+
+NAME_CHARS = 100
+IDENTIFIER_CHARS = 255
+CAPABILITIES_PER_AGENT = 100
+CHANNEL_MEMBERS = 10_000
+RATE_PER_MINUTE = 1_000_000
+CHAIN_LINKS = 32
+DEADLINE = timedelta(days=366)
+LARGEST_ID = 2**63 - 1

@@ -1,0 +1,1 @@
+"""Wiring and protocols. Nothing here holds a rule of its own."""

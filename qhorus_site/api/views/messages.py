@@ -1,0 +1,58 @@
+from typing import Any
+
+from django.http import HttpResponse
+
+from commitments import gate
+from commitments.live import waits
+from commitments.live.writer import writer
+from messaging import history
+from messaging.db.threads import read
+from messaging.drafts import Draft
+from messaging.parties import Party
+from qhorus_site.api.endpoint import Endpoint, call
+from qhorus_site.api.handler import as_refusal, json_response
+from qhorus_site.wire import inputs, outputs
+from qhorus_site.wire.fields import each_or_refusal
+
+
+class Messages(Endpoint):
+    @call(outputs.Messages, inputs.Messages)
+    async def get(self, party: Party) -> outputs.Messages:
+        """Lists messages, oldest first. With `wait`, it waits for the first one."""
+        after, limit, wait = map(self.query.pop, ("after", "limit", "wait"))
+        selection = history.Selection(**self.query)
+        return outputs.Messages.of(await history.wait_for_messages(party, selection, after, limit, wait))
+
+    @call(outputs.Sent, inputs.SendOptions, inputs.Send, statuses=(201, 200))
+    async def post(self, party: Party) -> HttpResponse:
+        """Sends a message. With `wait`, a request also returns its outcome. A replay by idempotency key is 200."""
+        self.take_key_header()
+        sent, outcome = await waits.send(party, Draft.of(**self.body), self.query.get("wait"))
+        return json_response(outputs.Sent.of(sent, outcome), _status(sent))
+
+
+class Batch(Endpoint):
+    @call(outputs.BatchResults, body=inputs.Batch)
+    async def post(self, party: Party) -> outputs.BatchResults:
+        """Sends up to 500 messages. Each result is the send or the problem that it would have got alone."""
+        drafts = each_or_refusal(inputs.Send.draft, self.body["messages"])
+        results = iter(await writer.submit([gate.Send(party, d) for d in drafts if isinstance(d, Draft)]))
+        return outputs.BatchResults([_item(next(results) if isinstance(d, Draft) else d) for d in drafts])
+
+
+class Message(Endpoint):
+    @call(outputs.Message)
+    async def get(self, party: Party, id: int) -> outputs.Message:
+        return outputs.Message.of(await read(history.message, party, id))
+
+
+def _status(sent: gate.Sent) -> int:
+    return 200 if sent.replayed else 201
+
+
+def _item(result: gate.Sent | Exception) -> Any:
+    if isinstance(result, Exception):
+        return outputs.Problem.of(as_refusal(result))
+    shown = outputs.Sent.of(result)
+    shown.status = _status(result)
+    return shown

@@ -1,0 +1,1 @@
+"""What an operator needs to run a site: probes, metrics and backups."""

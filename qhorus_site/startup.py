@@ -1,0 +1,57 @@
+"""Makes the database ready for use. Several processes may do so at once."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+ADVISORY_LOCK = int.from_bytes(b"qhorus")
+
+
+@contextmanager
+def migrated() -> Iterator[None]:
+    """Migrates, and keeps other starting processes out until the block ends."""
+    try:
+        with _postgresql_lock() if connection.vendor == "postgresql" else _file_lock():
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, interactive=False)
+            yield
+    except OperationalError as error:
+        raise CommandError(f"The database cannot be used (see DATABASE_URL): {error}") from error
+    finally:
+        connection.close()
+
+
+@contextmanager
+def _postgresql_lock() -> Iterator[None]:
+    # Both the setting and the lock end with the connection.
+    with connection.cursor() as cursor:
+        cursor.execute("SET lock_timeout = 0")
+        cursor.execute("SELECT pg_advisory_lock(%s)", [ADVISORY_LOCK])
+    yield
+
+
+@contextmanager
+def _file_lock() -> Iterator[None]:
+    with open(f"{connection.settings_dict['NAME']}-start", "a", opener=partial(os.open, mode=0o600)) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def create_first_user() -> str | None:
+    """On a site with no users, makes an administrator and says how to sign in."""
+    if User.objects.exists():
+        return None
+    username = os.environ.get("DJANGO_SUPERUSER_USERNAME") or "admin"
+    given = os.environ.get("DJANGO_SUPERUSER_PASSWORD")
+    password = given or secrets.token_urlsafe(12)
+    User.objects.create_superuser(username, password=password)
+    return f"Sign in as {username}" + ("." if given else f" with the password {password} (shown only now).")

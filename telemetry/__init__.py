@@ -1,0 +1,1 @@
+"""What can be told from the record: reports, watchdogs, alerts and proof."""
