@@ -26,11 +26,23 @@ install: .venv/dev
 run: .venv/server
 	$(BIN)/python manage.py serve $(ARGS)
 
+demo: .venv/server
+	$(BIN)/python manage.py demo $(ARGS)
+
 test: .venv/dev
 	env -u DATABASE_URL -u CELERY_BROKER_URL $(PYTEST) $(QUICK)
 
 test-postgres: .venv/dev
 	DATABASE_URL=$(POSTGRES_URL) $(PYTEST) $(QUICK)
+
+test-browser: .venv/dev
+	env -u DATABASE_URL $(BIN)/pytest -q tests/browser
+
+test-faults: .venv/dev
+	POSTGRES_URL=$(POSTGRES_URL) $(BIN)/pytest -q tests/faults
+
+test-packaging: .venv/dev
+	env -u DATABASE_URL $(BIN)/pytest -q tests/packaging
 
 lint: .venv/dev
 	$(BIN)/ruff check .

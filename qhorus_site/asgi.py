@@ -17,6 +17,11 @@ from qhorus_site.api.handler import Receive, Scope, Send  # noqa: E402
 # By the path's first segment. Each is loaded on first use, so a site pays only for what it serves.
 MOUNTS = {
     "healthz": "qhorus_site.operations.probes.healthz",
+    "readyz": "qhorus_site.operations.probes.readyz",
+    "metrics": "qhorus_site.operations.metrics.application",
+    "mcp": "qhorus_site.mcp.app.application",
+    "a2a": "qhorus_site.a2a.app.application",
+    ".well-known": "qhorus_site.a2a.app.application",
 }
 PAGES = "qhorus_site.pages.application"
 _loaded: dict[str, Any] = {}

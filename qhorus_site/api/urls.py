@@ -2,7 +2,19 @@
 
 from django.urls import include, path
 
-from qhorus_site.api.views import agents, channels, commitments, inbox, ledger, messages, waits
+from qhorus_site.api.views import (
+    agents,
+    channels,
+    commitments,
+    inbox,
+    ledger,
+    messages,
+    proof,
+    reports,
+    stream,
+    waits,
+    watchdogs,
+)
 
 calls = [
     path("messages", messages.Messages.as_view()),
@@ -29,6 +41,10 @@ calls = [
     path("channels", channels.Channels.as_view()),
     path("channels/<name>", channels.Channel.as_view()),
     path("ledger", ledger.Ledger.as_view()),
+    *stream.calls,
+    *proof.calls,
+    *reports.calls,
+    *watchdogs.calls,
 ]
 
 urlpatterns = [path("api/v1/", include(calls))]
