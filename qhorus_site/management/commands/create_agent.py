@@ -1,11 +1,13 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from messaging import agents
 from messaging.parties import SYSTEM
 from messaging.refusals import Refusal
 from qhorus_site import startup
+from qhorus_site.mcp.client_config import client_config
 
 
 class Command(BaseCommand):
@@ -20,7 +22,10 @@ class Command(BaseCommand):
     def handle(self, name: str, capability: list[str], admin: bool, **_: Any) -> None:
         try:
             with startup.migrated():
-                _agent, key = agents.enrol(SYSTEM, name, capability, admin)
+                agent, key = agents.enrol(SYSTEM, name, capability, admin)
         except Refusal as refusal:
             raise CommandError(refusal.detail) from None
         self.stdout.write(key)
+        config = client_config(settings.QHORUS_PUBLIC_URL or "http://127.0.0.1:8000", key)
+        # `str` leaves it unstyled: Django would print standard error in red.
+        self.stderr.write(f"The key is shown only this once. To connect an MCP client as {agent.name}:\n{config}", str)
