@@ -33,13 +33,30 @@ def settings() -> dict[str, str]:
         return dict(connection.execute("SELECT name, setting FROM pg_settings WHERE name = ANY(%s)", [names]))
 
 
-def scratch_database(rig: Rig) -> str:
+def new_database(name: str, template: str = "template1") -> str:
+    """Replaces any database of that name, and returns its URL."""
+    _execute(sql.SQL("DROP DATABASE IF EXISTS {} WITH (FORCE)").format(sql.Identifier(name)))
+    _execute(sql.SQL("CREATE DATABASE {} TEMPLATE {}").format(sql.Identifier(name), sql.Identifier(template)))
+    return _url_of(name)
+
+
+def analyse(name: str) -> None:
+    """What autovacuum would have done over the life of a real site."""
+    with psycopg.connect(_url_of(name), autocommit=True) as connection:
+        connection.execute("VACUUM ANALYZE")
+
+
+def scratch_database(rig: Rig, template: str = "template1") -> str:
     """Create a database that is dropped with the rig, and return its URL."""
     name = f"qhorus_bench_{secrets.token_hex(6)}"
-    _execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
+    url = new_database(name, template)
     rig.callback(_execute, sql.SQL("DROP DATABASE {} WITH (FORCE)").format(sql.Identifier(name)))
     if postmaster := _postmaster():
         rig.charge("database", postmaster)
+    return url
+
+
+def _url_of(name: str) -> str:
     return urlsplit(_url())._replace(scheme="postgresql", path=f"/{name}").geturl()
 
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -41,16 +42,26 @@ def connect_as(key: str) -> aiohttp.ClientSession:
 
 async def start_site(rig: Rig, database: Database) -> Site:
     """The site runs until the rig ends, which also removes its data."""
-    port = free_port()
-    url = f"http://{HOST}:{port}"
-    environment = {"QHORUS_DATA_DIR": str(rig.directory / f"site-{port}")}
+    environment = empty_site(rig, database)
+    return Site(await serve(rig, environment), _create_admin(environment))
+
+
+def empty_site(rig: Rig, database: Database) -> dict[str, str]:
+    """The environment that names it."""
+    environment = {"QHORUS_DATA_DIR": tempfile.mkdtemp(dir=rig.directory)}
     if database is Database.POSTGRES:
         environment["DATABASE_URL"] = postgres.scratch_database(rig)
+    return environment
 
+
+async def serve(rig: Rig, environment: dict[str, str]) -> str:
+    """Starts a server, and returns its URL once it answers."""
+    port = free_port()
+    url = f"http://{HOST}:{port}"
     rig.spawn("server", [*MANAGE, "serve", "--port", str(port)], **environment)
     async with json_http.connect() as http:
         await rig.wait_until(lambda: _answers(http, f"{url}/healthz"), "/healthz")
-    return Site(url, _create_admin(environment))
+    return url
 
 
 async def _answers(http: aiohttp.ClientSession, url: str) -> bool:
