@@ -70,7 +70,10 @@ class Commitment(models.Model):
             models.Index(fields=["channel", "id"], name="commitment_by_channel"),
             models.Index(fields=["state", "id"], name="commitment_by_state"),
             models.Index(fields=["about_id"], name="commitment_by_about", condition=Q(about_id__isnull=False)),
+            models.Index(fields=["id"], name="commitment_advised", condition=Q(advisories__isnull=False)),
+            models.Index(fields=["id"], name="commitment_queries", condition=Q(message_type="QUERY")),
             # These hold only live work, so they stay small however long the history grows.
+            models.Index(fields=["id"], name="active_by_id", condition=IS_ACTIVE),
             models.Index(fields=["target", "id"], name="open_by_target", condition=IS_OPEN),
             models.Index(fields=["obligor", "id"], name="active_by_obligor", condition=IS_ACTIVE),
             models.Index(fields=["requester", "id"], name="active_by_requester", condition=IS_ACTIVE),

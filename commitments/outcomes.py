@@ -8,8 +8,9 @@ from itertools import groupby
 from commitments import queries
 from commitments.models import Commitment
 from commitments.rules.states import Resolution
-from messaging import history
+from messaging import directory, history
 from messaging.models import Message
+from messaging.parties import Party
 from messaging.sight import Sight
 from messaging.vocabulary import Advisory
 
@@ -68,6 +69,16 @@ def of(sight: Sight, ids: Collection[int]) -> list[Outcome]:
             outcome = found[question.about_id or 0]
             outcome.questions = [*outcome.questions, question]
     return list(found.values())
+
+
+def ended_by(party: Party, message: Message) -> Outcome | None:
+    """The outcome, with no query, if this process has just committed the message and it ended a chain of one."""
+    closed, known = message.subject, directory.cache.latest
+    if closed is None or closed.reply_id != message.id or closed.depth > 1:
+        return None
+    party = known.verify(party)
+    visible = known.can_see(party, closed.channel) and known.can_see(party, message.channel)
+    return Outcome([closed], reply=message) if visible else None
 
 
 def with_replies(sight: Sight, outcomes: Sequence[Outcome]) -> list[Outcome]:

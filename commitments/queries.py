@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from commitments.models import Commitment
-from messaging.db.tables import Table, marks, none_of
+from messaging.db.sql import marks, none_of
+from messaging.db.tables import Table
 from messaging.parties import Party
 
 COMMITMENTS = Table(

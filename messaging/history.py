@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from messaging import limits
-from messaging.db.tables import marks, run
+from messaging.db.sql import marks, run
 from messaging.db.threads import read
 from messaging.ledger import MESSAGES
 from messaging.live.waiting import wait_until

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from messaging.db.tables import none_of, run
+from messaging.db.sql import none_of, run
 from messaging.db.threads import read
 from messaging.history import Page, page_of
 from messaging.ledger import INBOX_ITEMS, MESSAGES, writing

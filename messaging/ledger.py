@@ -1,23 +1,27 @@
 """The one way to write: lock the ledger's head, read the clock, append, commit, then tell the waiters."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from messaging import directory, hashing
-from messaging.db.tables import Table, run
+from messaging.db import sql, tables
+from messaging.db.tables import M, Table
 from messaging.input.readings import Reading
 from messaging.live.wakeups import NOTIFY_CHANNEL, News, wakeups
 from messaging.models import Entry, Head, InboxItem, Message
 from messaging.parties import Party
 
 MESSAGES, ENTRIES, INBOX_ITEMS = Table(Message), Table(Entry), Table(InboxItem)
-HEAD = Head._meta.db_table
-READ_HEAD = f"SELECT seq, hash, directory_version FROM {HEAD} WHERE id = 1"
+HEAD = Table(Head, mutable=("seq", "hash", "directory_version"))
+READ_HEAD = f"SELECT seq, hash, directory_version FROM {HEAD.name} WHERE id = 1"
+# Nothing that holds up every writer may scan a table, whatever the planner's statistics say.
+LOCK_HEAD = READ_HEAD.replace(" FROM", ", set_config('enable_seqscan', 'off', true) FROM") + " FOR UPDATE"
 
 
 class Ledger:
@@ -25,14 +29,12 @@ class Ledger:
 
     def __init__(self) -> None:
         # SQLite has no row locks: there, the transaction's BEGIN took the lock.
-        [head] = run(READ_HEAD + (" FOR UPDATE" if connection.features.has_select_for_update else ""))
-        self.seq, self._hash, self._directory_version = head
+        [head] = sql.run(LOCK_HEAD if sql.on_postgresql() else READ_HEAD)
+        self.seq, self._hash, self._directory_version = head[:3]
         self.directory = directory.cache.at(self._directory_version)
         self.now = datetime.now(UTC)
         self._news = News(after=self.seq)
-        self._entries: list[Entry] = []
-        self._messages: list[Message] = []
-        self._items: list[InboxItem] = []
+        self._unsaved: defaultdict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
 
     @property
     def next_seq(self) -> int:
@@ -56,8 +58,9 @@ class Ledger:
         self._append(
             Entry.MESSAGE, message.sender, details, message.channel, correlation_id=message.correlation_id, **columns
         )
-        self._messages.append(message)
-        self._items += [INBOX_ITEMS.new(address=address, message_id=message.id) for address in audience]
+        self.keep(MESSAGES, message, message.id)
+        for address in audience:
+            self.keep(INBOX_ITEMS, INBOX_ITEMS.new(address=address, message_id=message.id), (address, message.id))
         self._news.messages.append(message)
 
     def record(self, actor: Party, kind: str, details: dict[str, Any], channel: str | None = None) -> int:
@@ -80,25 +83,23 @@ class Ledger:
             **columns,
         )
         entry.hash = self._hash = hashing.entry_hash(entry)
-        self._entries.append(entry)
+        self.keep(ENTRIES, entry, self.seq)
+
+    def keep(self, table: Table[M], row: M, key: Hashable) -> None:
+        """Saves a row with the next flush, in place of any earlier one with that key."""
+        self._unsaved[table][key] = row
 
     def flush(self) -> None:
-        """Writes what was appended, so that a query in this transaction sees it."""
-        MESSAGES.save(self._messages)
-        ENTRIES.save(self._entries)
-        INBOX_ITEMS.save(self._items)
-        self._messages, self._entries, self._items = [], [], []
+        """Writes what is in memory, so that a query in this transaction sees it."""
+        tables.save({table: rows.values() for table, rows in self._unsaved.items()})
+        self._unsaved.clear()
 
     def _finish(self) -> None:
-        if self.seq == self._news.after:
-            return
+        if self.seq > self._news.after:
+            self.keep(HEAD, HEAD.new(id=1, seq=self.seq, hash=self._hash, directory_version=self._directory_version), 1)
+            if sql.on_postgresql() and wakeups.has_company:
+                sql.run("SELECT pg_notify(%s, %s)", [NOTIFY_CHANNEL, wakeups.process])
         self.flush()
-        move = f"UPDATE {HEAD} SET seq = %s, hash = %s, directory_version = %s WHERE id = 1"
-        params = [self.seq, self._hash, self._directory_version]
-        if connection.vendor == "postgresql":
-            move += f" RETURNING pg_notify('{NOTIFY_CHANNEL}', %s)"
-            params.append(wakeups.process)
-        run(move, params)
 
     def _announce(self) -> None:
         if self.seq > self._news.after:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db.models import QuerySet
 
 from messaging import directory
-from messaging.db.tables import run
+from messaging.db.sql import run
 from messaging.directory import Directory
 from messaging.ledger import READ_HEAD
 from messaging.parties import SYSTEM, Party

@@ -34,7 +34,6 @@ class Book:
         self.posted: dict[int, Message] = {}
         self.latest: dict[str | None, int] = {}
         self._known: dict[int, Commitment] = {}
-        self._unsaved: dict[int, Commitment] = {}
         self._unsaved_conversations: set[str | None] = set()
         self._unstated: list[dict[str, Any]] = []
 
@@ -79,7 +78,8 @@ class Book:
         return self._keep(COMMITMENTS.changed(self._known[commitment.id], unstated))
 
     def _keep(self, commitment: Commitment) -> Commitment:
-        self._known[commitment.id] = self._unsaved[commitment.id] = commitment
+        self._known[commitment.id] = commitment
+        self.ledger.keep(COMMITMENTS, commitment, commitment.id)
         self._unsaved_conversations.add(commitment.correlation_id)
         return commitment
 
@@ -107,7 +107,7 @@ class Book:
         if on:
             subject = on[-1]
             message.commitment_id, message.chain_id, message.about_id = subject.id, subject.chain_id, subject.about_id
-            message.correlation_id = subject.correlation_id
+            message.correlation_id, message.subject = subject.correlation_id, subject
             message.channel = message.channel or subject.channel
             if message.in_reply_to is None and kind not in REQUESTS:
                 message.in_reply_to = subject.chain_id
@@ -124,9 +124,8 @@ class Book:
 
     def flush(self) -> None:
         """Saves what is in memory, so that a query sees it."""
-        COMMITMENTS.save(self._unsaved.values())
         self.ledger.flush()
-        self._unsaved, self._unsaved_conversations = {}, set()
+        self._unsaved_conversations.clear()
 
     def flush_conversation(self, correlation_id: str | None) -> None:
         if correlation_id in self._unsaved_conversations:

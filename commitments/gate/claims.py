@@ -1,6 +1,6 @@
 """A claim gives a worker the oldest OPEN work that it owes or may take, and acknowledges it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain
@@ -39,7 +39,8 @@ class Claim(Order[list[Job]]):
     def key(self) -> str | None:
         return self.idempotency_key
 
-    def run(self, book: Book, party: Party) -> list[Job]:
+    def run(self, book: Book, party: Party, among: Iterable[Commitment] | None = None) -> list[Job]:
+        """A claim that has already found the queue empty looks only `among` what is new."""
         ticket = receipt(self.key, "claim", self.limit, self.lease, self.channel and self.channel.lower())
         if earlier := book.receipts.earlier(party, ticket):
             ids = [notice.commitment_id for notice in earlier if notice.commitment_id]
@@ -47,7 +48,7 @@ class Claim(Order[list[Job]]):
             return _jobs(book, party, [book[id] for id in ids if book.directory.can_see(party, book[id].channel)])
         lease = {"lease_ms": max(1, self.lease // timedelta(milliseconds=1))} if self.lease else {}
         claimed, size = [], 0
-        for offered in self._queue(book, party):
+        for offered in self._queue(book, party) if among is None else among:
             if self.wants(book, party, offered) and on_contact(book, [offered])[0].active:
                 claimed.append(moves.acknowledge(book, offered, party, **lease))
                 moves.notify(book, party, Notice.CLAIMED, NO_BODY, claimed[-1], **ticket)

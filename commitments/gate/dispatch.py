@@ -43,7 +43,6 @@ def open_book() -> Iterator[Book]:
     with writing() as ledger:
         book = Book(ledger)
         yield book
-        book.flush()
     for message in book.advised:
         for advisory in message.advisories or ():
             logger.warning(

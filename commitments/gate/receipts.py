@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 
-from messaging.db.tables import marks
+from messaging.db.sql import marks
 from messaging.drafts import Body
 from messaging.hashing import canonical
 from messaging.input import jsontext

@@ -8,7 +8,7 @@ from commitments.gate.book import Book
 from commitments.gate.deadlines import on_contact
 from commitments.models import Commitment
 from commitments.rules.standing import owes
-from messaging.db.tables import none_of, run
+from messaging.db.sql import none_of, run
 from messaging.drafts import Draft
 from messaging.ledger import MESSAGES
 from messaging.parties import Party

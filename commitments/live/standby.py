@@ -60,19 +60,26 @@ class Offer(gate.Order[Offered]):
 
     def run(self, book: Book, party: Party) -> Offered:
         offered = Offered({}, {*self.ids, *book.opened})
-        for id in sorted(offered.considered) if self.standby.tickets else ():
+        new = sorted(offered.considered) if self.standby.tickets else []
+        for place, id in enumerate(new):
             for ticket in self.standby.waiting_for(book[id].target):
                 if book[id].state != State.OPEN:
                     break
-                if ticket not in offered.served and not ticket.future.done() and (got := self._try(book, ticket, id)):
+                if (
+                    ticket not in offered.served
+                    and not ticket.future.done()
+                    and (got := self._try(book, ticket, new, place))
+                ):
                     offered.served[ticket] = got
         return offered
 
     @staticmethod
-    def _try(book: Book, ticket: Ticket, id: int) -> Any:
+    def _try(book: Book, ticket: Ticket, new: list[int], place: int) -> Any:
         claim = _claim(ticket)
         try:
             party = book.directory.verify(claim.party)
-            return claim.wants(book, party, book[id]) and claim.run(book, party)
+            return claim.wants(book, party, book[new[place]]) and claim.run(
+                book, party, (book[id] for id in new[place:])
+            )
         except Refusal as refusal:
             return refusal

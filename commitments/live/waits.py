@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from commitments import gate, lookups, outcomes, queries
 from commitments.live.writer import writer
+from commitments.models import Commitment
 from commitments.outcomes import Outcome, Status
 from messaging import limits
 from messaging.db.threads import read
 from messaging.drafts import Body, Draft
 from messaging.live.presence import presence
 from messaging.live.waiting import wait_until
-from messaging.live.wakeups import Topic, topics
+from messaging.live.wakeups import Topic, topics, wakeups
+from messaging.models import Message
 from messaging.parties import Party
 from messaging.refusals import Invalid, NotFound, Refusal
 from messaging.sight import Sight
@@ -35,7 +37,9 @@ async def send(party: Party, draft: Draft, wait: float | None = None) -> tuple[g
     presence.check_room(party)
     sent = await writer.carry_out(gate.Send(party, draft))
     try:
-        return sent, await for_reply(party, sent.message.id, wait)
+        fresh = None if sent.replayed or not wakeups.untouched(sent.message.id) else sent.commitment
+        [outcome] = await for_any(party, [sent.message.id], wait, with_pending=True, fresh=fresh)
+        return sent, outcome
     except Refusal:
         # A refusal would say that nothing was stored. The caller meets its cause when it waits again.
         return sent, Outcome([sent.commitment]) if sent.commitment else None
@@ -55,8 +59,13 @@ async def for_reply(party: Party, commitment_id: int, wait: float) -> Outcome:
     return outcome
 
 
-async def for_any(party: Party, ids: Collection[int], wait: float, with_pending: bool = False) -> list[Outcome]:
-    """The outcomes of those chains that have ended or need input, as soon as there is one."""
+async def for_any(
+    party: Party, ids: Collection[int], wait: float, with_pending: bool = False, fresh: Commitment | None = None
+) -> list[Outcome]:
+    """The outcomes of those chains that have ended or need input, as soon as there is one.
+
+    A `fresh` commitment, which nothing has touched since it opened, spares the first look.
+    """
     chain_ids = set(ids)
 
     def look() -> Look:
@@ -68,7 +77,14 @@ async def for_any(party: Party, ids: Collection[int], wait: float, with_pending:
         ready = [outcome for outcome in found if outcome.status != Status.PENDING]
         return Look(outcomes.with_replies(sight, found if with_pending else ready), bool(ready), found)
 
-    return (await _wait(party, wait, lambda: map(topics.outcome, chain_ids), look)).results
+    def told(heard: list[Message | None]) -> Look | None:
+        ended = [outcome for message in heard if message and (outcome := outcomes.ended_by(party, message))]
+        small = sum(outcome.reply.size for outcome in ended if outcome.reply) <= limits.PAGE_BYTES
+        whole = small and len(ended) == len(heard) and all(outcome.commitment.id in chain_ids for outcome in ended)
+        return Look(ended, True, ()) if ended and whole else None
+
+    first = fresh and Look(pending := [Outcome([fresh])], False, pending)
+    return (await _wait(party, wait, lambda: map(topics.outcome, chain_ids), look, first, told)).results
 
 
 async def for_all(party: Party, correlation_id: str, wait: float, after: int = 0) -> Look:
@@ -100,15 +116,23 @@ async def cancel(party: Party, commitment_id: int, reason: str | None = None) ->
     return await for_reply(party, commitment_id, 0)
 
 
-async def _wait(party: Party, wait: float, about: Callable[[], Iterable[Topic]], look: Callable[[], Look]) -> Look:
+async def _wait(
+    party: Party,
+    wait: float,
+    about: Callable[[], Iterable[Topic]],
+    look: Callable[[], Look],
+    first: Look | None = None,
+    told: Callable[[list[Message | None]], Look | None] = lambda _: None,
+) -> Look:
     async def look_and_expire() -> Look:
-        found = await read(look)
+        nonlocal first
+        found, first = first or await read(look), None
         if overdue := [c.id for outcome in found.watched for c in outcome.live if c.overdue]:
             await writer.carry_out(gate.Expire(overdue))
             return await read(look)
         return found
 
-    return await wait_until(party, wait, lambda _: about(), look_and_expire, lambda f: f.enough, _next_deadline)
+    return await wait_until(party, wait, lambda _: about(), look_and_expire, lambda f: f.enough, _next_deadline, told)
 
 
 def _next_deadline(look: Look) -> float:

@@ -1,42 +1,31 @@
-"""SQL for the hot paths, derived from the models and the same on SQLite and PostgreSQL.
+"""Loads and saves rows for the hot paths, with SQL derived from the models.
 
 The ORM spends far longer building one of these statements than the database spends running it.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
+import msgspec
 from django.db import connection, models
 from django.db.models.base import ModelState
+
+from messaging.db import sql
 
 M = TypeVar("M", bound=models.Model)
 
 
-def run(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, params)
-        return cursor.fetchall() if cursor.description else []
-
-
-def marks(values: Collection[Any]) -> str:
-    """The placeholders of an `IN (...)` list."""
-    return ",".join(["%s"] * len(values)) or "NULL"
-
-
-def none_of(column: str, values: Collection[Any]) -> str:
-    return f"{column} NOT IN ({marks(values)})" if values else "1=1"
-
-
 # A transaction stamps all its rows with one time.
 @lru_cache(maxsize=256)
-def stored_time(moment: datetime) -> Any:
+def _stored_time(moment: datetime) -> Any:
     return connection.ops.adapt_datetimefield_value(moment)
 
 
+@lru_cache(maxsize=256)
 def _loaded_time(moment: datetime) -> datetime:
     # Django keeps both databases in UTC, and SQLite's values come back naive.
     return moment.replace(tzinfo=UTC)
@@ -44,15 +33,17 @@ def _loaded_time(moment: datetime) -> datetime:
 
 Codec = tuple[Callable[[Any], Any], Callable[[Any], Any]]
 CODECS: dict[type, Codec] = {
-    models.DateTimeField: (stored_time, _loaded_time),
+    models.DateTimeField: (_stored_time, _loaded_time),
     models.JSONField: (json.dumps, json.loads),
 }
+# What is on an instance and is not a column, such as `_state`, is left for PostgreSQL to ignore.
+_as_json = msgspec.json.Encoder(enc_hook=lambda _: None).encode
 
 
 class Table(Generic[M]):
     def __init__(self, model: type[M], mutable: Sequence[str] = ()) -> None:
         """Saving a row that exists updates its `mutable` columns."""
-        fields = [f for f in model._meta.concrete_fields if not f.auto_created]
+        fields = [f for f in model._meta.concrete_fields if not f.auto_created or mutable]
         self.model = model
         self.name = model._meta.db_table
         self.names = [f.attname for f in fields]
@@ -60,10 +51,12 @@ class Table(Generic[M]):
         self._nulls = dict.fromkeys(self.names)
         self._values = itemgetter(*self.names)
         self._codecs = [(i, *CODECS[type(f)]) for i, f in enumerate(fields) if type(f) in CODECS]
-        self._save = f"INSERT INTO {self.name} ({self.columns}) VALUES ({marks(fields)})"
-        if mutable:
-            updates = ", ".join(f'"{name}" = excluded."{name}"' for name in mutable)
-            self._save += f" ON CONFLICT (id) DO UPDATE SET {updates}"
+        updates = ", ".join(f'"{name}" = excluded."{name}"' for name in mutable)
+        insert = f"INSERT INTO {self.name} ({self.columns}) {{}}" + (
+            updates and f" ON CONFLICT (id) DO UPDATE SET {updates}"
+        )
+        self._insert_row = insert.format(f"VALUES ({sql.marks(fields)})")
+        self._insert_json = insert.format(f"SELECT {self.columns} FROM json_populate_recordset(NULL::{self.name}, %s)")
 
     def new(self, **values: Any) -> M:
         """An instance whose other fields are null, without the cost of `Model.__init__`."""
@@ -76,27 +69,37 @@ class Table(Generic[M]):
     def where(self, clause: str, params: Sequence[Any] = ()) -> list[M]:
         return self.query(f"SELECT {self.columns} FROM {self.name} WHERE {clause}", params)
 
-    def query(self, sql: str, params: Sequence[Any]) -> list[M]:
+    def query(self, statement: str, params: Sequence[Any]) -> list[M]:
         found = []
-        for row in map(list, run(sql, params)):
+        for row in map(list, sql.run(statement, params)):
             for i, _, load in self._codecs:
                 if row[i] is not None:
                     row[i] = load(row[i])
             found.append(self._instance(dict(zip(self.names, row, strict=True))))
         return found
 
-    def save(self, instances: Iterable[M]) -> None:
+    def _rows(self, instances: Collection[M]) -> list[list[Any]]:
         rows = [list(self._values(instance.__dict__)) for instance in instances]
         for i, store, _ in self._codecs:
             for row in rows:
                 if row[i] is not None:
                     row[i] = store(row[i])
-        if rows:
-            with connection.cursor() as cursor:
-                cursor.executemany(self._save, rows)
+        return rows
 
     def _instance(self, values: dict[str, Any]) -> M:
         instance = object.__new__(self.model)
         values["_state"] = ModelState()
         instance.__dict__ = values
         return instance
+
+
+def save(unsaved: Mapping[Table[Any], Collection[Any]]) -> None:
+    tables = {table: instances for table, instances in unsaved.items() if instances}
+    if tables and sql.on_postgresql():
+        # A statement costs a round trip here, and a parameter costs more than a row does, so all go as one.
+        inserts = ", ".join(f"saved{i} AS ({table._insert_json})" for i, table in enumerate(tables))
+        documents = [_as_json([row.__dict__ for row in rows]).decode() for rows in tables.values()]
+        sql.cursor().execute(f"WITH {inserts} SELECT", documents)
+    else:
+        for table, instances in tables.items():
+            sql.cursor().executemany(table._insert_row, table._rows(instances))

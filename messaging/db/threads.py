@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
@@ -17,24 +19,42 @@ DATABASE_AWAY = (OperationalError, InterfaceError)
 
 
 class Threads:
+    """Like `run_in_executor` without its second future and its locks, which cost more than a small query."""
+
     def __init__(self, name: str, count: int) -> None:
-        self._executor = ThreadPoolExecutor(count, name)
+        self._jobs: SimpleQueue[tuple[asyncio.Future[Any], Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
+        self._unstarted = [threading.Thread(target=self._work, name=name, daemon=True) for _ in range(count)]
 
     async def __call__(self, work: Callable[..., T], *args: Any) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._executor, self._run, work, args)
+        if self._unstarted:
+            self._unstarted.pop().start()
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._jobs.put((future, work, args))
+        return await future
 
-    @staticmethod
-    def _run(work: Callable[..., T], args: tuple[Any, ...]) -> T:
+    def _work(self) -> None:
+        while True:
+            self._run(*self._jobs.get())
+
+    def _run(self, future: asyncio.Future[Any], work: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        if future.done():
+            return
+        settle: Callable[[Any], None] = future.set_exception
         try:
-            return work(*args)
+            outcome, settle = work(*args), future.set_result
         except DATABASE_AWAY as error:
-            raise unavailable(error) from error
+            outcome = unavailable(error)
+        except Exception as error:
+            outcome = error
+        with suppress(RuntimeError):  # the loop has closed
+            future.get_loop().call_soon_threadsafe(lambda: future.done() or settle(outcome))
 
 
 def unavailable(error: Exception) -> Unavailable:
     """Drops this thread's connection, so that its next call connects afresh."""
     logger.error("The database did not answer: %r", error)
-    connection.close()
+    with suppress(*DATABASE_AWAY):
+        connection.close()
     return Unavailable("The database did not answer. Try again shortly; with an idempotency key, that is always safe.")
 
 

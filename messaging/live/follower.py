@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+from contextlib import aclosing, suppress
+from typing import Any
 
 import psycopg
 from django.db import connection
@@ -74,9 +75,25 @@ async def listen() -> None:
         try:
             async with await psycopg.AsyncConnection.connect(**params, autocommit=True) as listener:
                 await listener.execute(f"LISTEN {NOTIFY_CHANNEL}")
-                async for notify in listener.notifies():
-                    if notify.payload != wakeups.process:
-                        wakeups.behind.set()
+                await _hear(listener)
         except psycopg.OperationalError as error:
+            wakeups.has_company = True
             logger.warning("Lost the connection that hears of commits; polling until it is back: %r", error)
             await asyncio.sleep(1)
+
+
+async def _hear(listener: psycopg.AsyncConnection[Any]) -> None:
+    """A server greets when it connects and whenever it hears a new one, so each learns that it has company."""
+    # A process that is no server has no name.
+    known = {wakeups.process, ""}
+    wakeups.has_company = False
+    while True:
+        await listener.execute("SELECT pg_notify(%s, %s)", [NOTIFY_CHANNEL, wakeups.process])
+        async with aclosing(listener.notifies()) as notifies:
+            async for notify in notifies:
+                if notify.payload != wakeups.process:
+                    wakeups.behind.set()
+                if notify.payload not in known:
+                    known.add(notify.payload)
+                    wakeups.has_company = True
+                    break

@@ -8,6 +8,7 @@ from typing import TypeVar
 from messaging import directory
 from messaging.live.presence import presence
 from messaging.live.wakeups import Topic, topics, wakeups
+from messaging.models import Message
 from messaging.parties import Party
 
 T = TypeVar("T")
@@ -20,20 +21,31 @@ async def wait_until(
     look: Callable[[], Awaitable[T]],
     enough: Callable[[T], bool],
     stale_in: Callable[[T], float] = lambda _: math.inf,
+    told: Callable[[list[Message | None]], T | None] = lambda _: None,
 ) -> T:
-    """Returns what `look` last found, once that is enough or time is up."""
+    """Returns what `look` last found, once that is enough or time is up.
+
+    `told` may spare a look, by making the answer from the messages that ended the sleep.
+    """
     if seconds <= 0:
         return await look()
     loop = asyncio.get_running_loop()
     end = loop.time() + seconds
     woken = asyncio.Event()
+    heard: list[Message | None] = []
+
+    def hear(message: Message | None) -> None:
+        heard.append(message)
+        woken.set()
+
     with presence.waiting(party):
         while True:
             party = directory.cache.latest.verify(party)
             # Subscribed before looking, so that a commit between the two is not missed.
             wanted = set(about(party))
-            with wakeups.listening((topics.agent(party.name), *wanted), lambda _: woken.set()):
+            with wakeups.listening((topics.agent(party.name), *wanted), hear):
                 woken.clear()
+                heard.clear()
                 found = await look()
                 if enough(found) or wakeups.closing or (left := end - loop.time()) <= 0:
                     return found
@@ -44,3 +56,5 @@ async def wait_until(
                     await woken.wait()
                 finally:
                     timer.cancel()
+            if answer := told(heard):
+                return answer

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from messaging.models import Message
 
 NOTIFY_CHANNEL = "qhorus"
+REMEMBERED_CHAINS = 10_000
 
 Topic = tuple[str, Hashable]
 # Called on the event loop, with the message if the wake-up is about one.
@@ -42,6 +43,12 @@ class News:
     messages: list["Message"] = field(default_factory=list)
 
 
+def _may_change_outcome(message: "Message") -> bool:
+    if message.id == message.chain_id:
+        return message.about_id is not None
+    return message.type != MessageType.STATUS or message.notice not in (None, Notice.CLAIMED)
+
+
 def _topics_of(message: "Message") -> list[Topic]:
     found = [
         topics.channel(None),
@@ -52,7 +59,7 @@ def _topics_of(message: "Message") -> list[Topic]:
     ]
     if message.commitment_id == message.id:
         found.append(topics.WORK)
-    if message.type != MessageType.STATUS or message.notice not in (None, Notice.CLAIMED):
+    if _may_change_outcome(message):
         found += map(topics.outcome, (message.chain_id, message.about_id, message.correlation_id))
     return found
 
@@ -67,14 +74,20 @@ class Wakeups:
         self.position = 0
         self.behind = asyncio.Event()
         self.closing = False
+        # Whether another server may be listening. A server on its own spares itself a NOTIFY for each commit.
+        self.has_company = True
+        # The chains whose outcome may have changed since a position.
+        self._stirred: set[int | None] = set()
+        self._stirred_since = self._stirred_until = 0
 
     def open(self, position: int) -> None:
         self._loop = asyncio.get_running_loop()
         self.process, self.position, self.behind, self.closing = secrets.token_hex(8), position, asyncio.Event(), False
+        self._forget_stirred(position)
 
     def close(self) -> None:
         """Ends every wait, now and from now on, with things as they stand."""
-        self.closing, self._loop = True, None
+        self.closing, self.has_company, self._loop = True, True, None
         self.wake_all()
 
     @contextmanager
@@ -108,12 +121,25 @@ class Wakeups:
             for topic in _topics_of(message):
                 if topic in listeners:
                     self.wake(topic, message)
+            if _may_change_outcome(message):
+                self._stirred.update((message.chain_id, message.about_id))
+                self._stirred_until = max(self._stirred_until, message.id)
+        if len(self._stirred) > REMEMBERED_CHAINS:
+            self._forget_stirred(self._stirred_until)
+
+    def untouched(self, chain_id: int) -> bool:
+        """Whether all that could change a new chain's outcome is still to be published."""
+        return chain_id > self._stirred_since and chain_id not in self._stirred
+
+    def _forget_stirred(self, position: int) -> None:
+        self._stirred, self._stirred_since, self._stirred_until = set(), position, position
 
     def wake(self, topic: Topic, message: "Message | None" = None) -> None:
         for listener in list(self._listeners.get(topic, ())):
             listener(message)
 
     def wake_all(self) -> None:
+        self._forget_stirred(max(self.position, self._stirred_until))
         for topic in list(self._listeners):
             self.wake(topic)
 

@@ -39,6 +39,9 @@ class Entry(models.Model):
             models.Index(fields=["actor", "seq"], name="entry_by_actor"),
             models.Index(fields=["channel", "seq"], name="entry_by_channel"),
             models.Index(fields=["created_at"], name="entry_by_time"),
+            models.Index(
+                fields=["actor", "seq"], name="context_by_actor", condition=models.Q(context_window_pct__isnull=False)
+            ),
         ]
 
     def __str__(self) -> str:

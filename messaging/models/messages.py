@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 
@@ -31,6 +33,9 @@ class Message(models.Model):
     content = models.TextField(null=True)
     data = models.TextField(null=True)
     telemetry = models.TextField(null=True)
+
+    # Not stored: its commitment as this message left it, for waiters in the process that committed it.
+    subject: Any = None
 
     class Meta:
         indexes = [

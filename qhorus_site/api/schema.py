@@ -64,6 +64,7 @@ class InputExtension(OpenApiSerializerExtension):
 
     def map_serializer(self, auto_schema: AutoSchema, direction: Any) -> dict[str, Any]:
         schema = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
+        schema.pop("description", None)
         return {**schema, "additionalProperties": False}
 
 
@@ -71,4 +72,4 @@ class ParsedExtension(OpenApiSerializerFieldExtension):
     target_class = Parsed
 
     def map_serializer_field(self, auto_schema: AutoSchema, direction: Any) -> dict[str, Any]:
-        return dict(self.target.schema)
+        return dict(self.target.schema) or {"type": ["object", "array", "string", "number", "boolean"]}
