@@ -18,6 +18,11 @@ DEFAULT_WAIT_SECONDS = 25
 WAIT_SECONDS = 300
 WAITS_PER_AGENT = 2000
 QUEUED_PER_AGENT = 2000
+# Room for all its waits to wake at once.
+READS_PER_AGENT = WAITS_PER_AGENT + 500
+# Large requests and answers in transit, in one server process.
+TRANSIT_BYTES_PER_AGENT = 64 * MIB
+TRANSIT_BYTES = 256 * MIB
 
 NAME_CHARS = 100
 IDENTIFIER_CHARS = 255

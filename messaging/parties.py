@@ -1,5 +1,6 @@
 """Whoever can send a message: an agent, a member of staff, or Qhorus itself."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from messaging.refusals import Forbidden
@@ -33,3 +34,7 @@ SYSTEM = Party("system", is_agent=False, is_admin=True)
 def target_for(name: str) -> str:
     """The target that reaches the party with this name. All staff share one."""
     return STAFF if name.startswith(f"{STAFF}:") else name
+
+
+# The agent whose request this task serves, for the log and for fair queues.
+caller: ContextVar[str | None] = ContextVar("caller", default=None)

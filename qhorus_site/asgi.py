@@ -13,6 +13,7 @@ django.setup(set_prefix=False)
 from qhorus_site import runtime  # noqa: E402
 from qhorus_site.api import handler  # noqa: E402
 from qhorus_site.api.handler import Receive, Scope, Send  # noqa: E402
+from qhorus_site.operations.transit import metered  # noqa: E402
 
 # By the path's first segment. Each is loaded on first use, so a site pays only for what it serves.
 MOUNTS = {
@@ -30,6 +31,10 @@ _loaded: dict[str, Any] = {}
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
         return await _lifespan(receive, send)
+    await metered(_route, scope, receive, send)
+
+
+async def _route(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["path"].startswith("/api/v1"):
         return await handler.application(scope, receive, send)
     name = MOUNTS.get(scope["path"][1:].partition("/")[0], PAGES)

@@ -20,7 +20,7 @@ def spelled(directory: Directory, target: str | None) -> str | None:
     except NotFound as error:
         pool = f"{CAPABILITY}{target.lower()}"
         hint = f"For any agent with that capability, use '{pool}'." if directory.covered_by(pool) else ""
-        raise UnknownTarget(f"{error.detail} {hint or 'GET /agents lists them.'}") from None
+        raise UnknownTarget(f"{error.detail} {hint or 'list_agents (GET /agents) lists them.'}") from None
 
 
 def check_reachable(directory: Directory, target: str | None, channels: Iterable[str]) -> None:

@@ -1,12 +1,14 @@
 """Calls that wait for the writer."""
 
 import asyncio
+import time
 from collections import Counter, deque
 from collections.abc import Sequence
 from typing import Any
 
 from commitments.gate import Order
 from messaging import limits
+from messaging.parties import Party
 from messaging.refusals import RateLimited, Unavailable
 
 # Past these, a process sheds load and does not grow.
@@ -16,13 +18,14 @@ QUEUED_ORDERS, QUEUED_BYTES = 20_000, 128 * limits.MIB
 class Ticket:
     """One call's orders, which commit together."""
 
-    __slots__ = ("future", "orders", "party", "patient", "size")
+    __slots__ = ("future", "orders", "party", "patient", "queued_at", "size")
 
     def __init__(self, orders: Sequence[Order[Any]], patient: bool = False) -> None:
         self.orders, self.party = orders, orders[0].party
         self.size = sum([order.size for order in orders])
         # A claim that would rather stand by than come back empty.
         self.patient = patient
+        self.queued_at = time.perf_counter()
         self.future: asyncio.Future[list[Any]] = asyncio.get_running_loop().create_future()
 
 
@@ -37,12 +40,11 @@ class Line:
     def __bool__(self) -> bool:
         return bool(self._by_agent)
 
-    def admit(self, ticket: Ticket) -> None:
-        if self._orders[ticket.party.name] + len(ticket.orders) > limits.QUEUED_PER_AGENT:
+    def check_room(self, party: Party, orders: int) -> None:
+        if self._orders[party.name] + orders > limits.QUEUED_PER_AGENT:
             raise RateLimited(f"An agent may have {limits.QUEUED_PER_AGENT:,} messages not yet committed. Slow down.")
         if self._total_orders >= QUEUED_ORDERS or self._total_bytes >= QUEUED_BYTES:
             raise Unavailable("This server has more writes queued than it can hold. Try again shortly.")
-        self.add(ticket)
 
     def add(self, ticket: Ticket) -> None:
         self._by_agent.setdefault(ticket.party.name, deque()).append(ticket)

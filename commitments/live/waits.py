@@ -83,7 +83,7 @@ async def for_any(
         whole = small and len(ended) == len(heard) and all(outcome.commitment.id in chain_ids for outcome in ended)
         return Look(ended, True, ()) if ended and whole else None
 
-    first = fresh and Look(pending := [Outcome([fresh])], False, pending)
+    first = Look(pending := [Outcome([fresh])], False, pending) if fresh else None
     return (await _wait(party, wait, lambda: map(topics.outcome, chain_ids), look, first, told)).results
 
 

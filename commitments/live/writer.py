@@ -1,7 +1,7 @@
 """Group commit: one writer in each process takes whatever has queued and commits it together, with no added delay."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from commitments import gate
@@ -13,6 +13,7 @@ from messaging.db.threads import Threads
 from messaging.live.presence import presence
 from messaging.live.wakeups import topics, wakeups
 from messaging.models import Message
+from messaging.parties import Party
 from messaging.refusals import Refusal, Unavailable
 
 R = TypeVar("R")
@@ -26,6 +27,13 @@ class Writer:
         self._new_work: set[int] = set()
         self._called = asyncio.Event()
         self._running = False
+        # For metrics and the log: hears of each call but a claim, with its results, after the commit.
+        self.observe: Callable[[Ticket, list[Any]], None] = lambda *_: None
+
+    def check_room(self, party: Party, orders: int) -> None:
+        if not self._running:
+            raise Unavailable("This server is stopping. Try again shortly.")
+        self._line.check_room(party, orders)
 
     async def submit(self, orders: Sequence[gate.Order[Any]]) -> list[Any]:
         """Each order's result or refusal, once it is on disk."""
@@ -55,9 +63,8 @@ class Writer:
                     self._recall(ticket)
 
     def _queue(self, ticket: Ticket) -> Ticket:
-        if not self._running:
-            raise Unavailable("This server is stopping. Try again shortly.")
-        self._line.admit(ticket)
+        self.check_room(ticket.party, len(ticket.orders))
+        self._line.add(ticket)
         self._called.set()
         return ticket
 
@@ -103,7 +110,8 @@ class Writer:
         except Unavailable as away:
             return self._fail_all(tickets, away)
         for ticket in sends:
-            self._answer(ticket, [next(results) for _ in ticket.orders])
+            self._answer(ticket, own := [next(results) for _ in ticket.orders])
+            self.observe(ticket, own)
         self._serve(next(results))
         for ticket, result in zip(claims, results, strict=True):
             self._answer_claim(ticket, result)

@@ -4,22 +4,23 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('commitments', '0001_initial'),
+        ("commitments", "0001_initial"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='commitment',
-            index=models.Index(condition=models.Q(('advisories__isnull', False)), fields=['id'], name='commitment_advised'),
+            model_name="commitment",
+            index=models.Index(
+                condition=models.Q(("advisories__isnull", False)), fields=["id"], name="commitment_advised"
+            ),
         ),
         migrations.AddIndex(
-            model_name='commitment',
-            index=models.Index(condition=models.Q(('message_type', 'QUERY')), fields=['id'], name='commitment_queries'),
+            model_name="commitment",
+            index=models.Index(condition=models.Q(("message_type", "QUERY")), fields=["id"], name="commitment_queries"),
         ),
         migrations.AddIndex(
-            model_name='commitment',
-            index=models.Index(condition=models.Q(('resolved_at__isnull', True)), fields=['id'], name='active_by_id'),
+            model_name="commitment",
+            index=models.Index(condition=models.Q(("resolved_at__isnull", True)), fields=["id"], name="active_by_id"),
         ),
     ]

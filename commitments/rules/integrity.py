@@ -28,7 +28,8 @@ def advisory(code: str, detail: str) -> Advisory:
 
 TEXT_REPLACED = advisory("text_replaced", "A NUL or a lone surrogate could not be stored, and became U+FFFD.")
 UNKNOWN_COMMITMENT = advisory(
-    "unknown_commitment", "The reference matches no commitment, so none was changed. GET /me lists what you owe."
+    "unknown_commitment",
+    "The reference matches no commitment, so none was changed. list_my_commitments (GET /me) lists what you owe.",
 )
 NO_CAPABLE_AGENT = advisory("no_capable_agent", "No enabled agent may take this work. It waits until one can.")
 

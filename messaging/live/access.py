@@ -5,7 +5,7 @@ from contextlib import suppress
 from messaging import directory
 from messaging.db.threads import read
 from messaging.live.presence import presence
-from messaging.parties import Party
+from messaging.parties import Party, caller
 from messaging.refusals import NotAuthenticated
 from messaging.sight import Sight
 
@@ -23,4 +23,5 @@ async def authenticate(authorization: str | None) -> Party:
     if party is None:
         raise NotAuthenticated("This key is not known. An operator makes one with the create_agent command.")
     presence.seen(party)
+    caller.set(party.name)
     return party

@@ -9,6 +9,7 @@ import psycopg
 from django.db import connection
 
 from messaging import directory
+from messaging.db.outage import SILENT_SECONDS, outage
 from messaging.db.threads import Threads
 from messaging.directory import Directory
 from messaging.live.wakeups import NOTIFY_CHANNEL, News, topics, wakeups
@@ -36,7 +37,7 @@ async def follow() -> None:
         timer.cancel()
         wakeups.behind.clear()
         with suppress(Unavailable):
-            sight, news = await follow_thread(_read_on)
+            sight, news = await _look()
             foreign = sight.seq > wakeups.position
             busy = BUSY_POLLS if foreign and news and news.messages else busy - 1
             if foreign:
@@ -45,6 +46,20 @@ async def follow() -> None:
             if sight.directory is not known:
                 _wake_affected(known, sight.directory)
                 known = sight.directory
+
+
+async def _look() -> tuple[Sight, News | None]:
+    """Also how this process learns that the database is away, and that it is back."""
+    silence = asyncio.get_running_loop().call_later(SILENT_SECONDS, outage.begin)
+    try:
+        found = await follow_thread.start(_read_on)
+    except Unavailable:
+        outage.begin()
+        raise
+    finally:
+        silence.cancel()
+    outage.end()
+    return found
 
 
 def _read_on() -> tuple[Sight, News | None]:

@@ -4,14 +4,17 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('messaging', '0002_first_rows'),
+        ("messaging", "0002_first_rows"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='entry',
-            index=models.Index(condition=models.Q(('context_window_pct__isnull', False)), fields=['actor', 'seq'], name='context_by_actor'),
+            model_name="entry",
+            index=models.Index(
+                condition=models.Q(("context_window_pct__isnull", False)),
+                fields=["actor", "seq"],
+                name="context_by_actor",
+            ),
         ),
     ]

@@ -35,6 +35,8 @@ class Batch(Endpoint):
     @call(outputs.BatchResults, body=inputs.Batch)
     async def post(self, party: Party) -> outputs.BatchResults:
         """Sends up to 500 messages. Each result is the send or the problem that it would have got alone."""
+        # Before the parsing, which costs more than a refusal should.
+        writer.check_room(party, len(self.body["messages"]))
         drafts = each_or_refusal(inputs.Send.draft, self.body["messages"])
         results = iter(await writer.submit([gate.Send(party, d) for d in drafts if isinstance(d, Draft)]))
         return outputs.BatchResults([_item(next(results) if isinstance(d, Draft) else d) for d in drafts])
