@@ -8,7 +8,7 @@ from benchmarks.rig import BenchmarkError
 
 
 def connect(headers: dict[str, str] | None = None) -> aiohttp.ClientSession:
-    # No limit, as each long poll holds a connection. Idle ones are dropped before uvicorn drops them, at 5 s.
+    # No limit, as each long poll holds a connection. Idle ones are dropped before a default uvicorn drops them, at 5 s.
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3)
     return aiohttp.ClientSession(connector=connector, headers=headers, timeout=aiohttp.ClientTimeout(total=30))
 

@@ -57,7 +57,7 @@ def _speed_table(results: Sequence[Series]) -> list[str]:
         else:
             figures = [_cell(series.per_second, 0), _cell(series.p50_ms, 1), _cell(series.p99_ms, 1)]
         rows.append([series.label, str(series.in_flight), *figures])
-    return _table(["Contender", "In flight", "Lifecycles/s", "p50 ms", "p99 ms"], rows)
+    return table(["Contender", "In flight", "Lifecycles/s", "p50 ms", "p99 ms"], rows)
 
 
 def _cpu_table(results: Sequence[Series]) -> list[str]:
@@ -68,7 +68,7 @@ def _cpu_table(results: Sequence[Series]) -> list[str]:
         by_role = [_cell(series.cpu_ms(role), 2) if role in series.rounds[0].cpu_ms else "-" for role in roles]
         total = series.spread(lambda measurement: sum(measurement.cpu_ms.values()))
         rows.append([series.label, str(series.in_flight), *by_role, _cell(total, 2)])
-    return _table(["CPU ms a lifecycle", "In flight", *roles, "total"], rows)
+    return table(["CPU ms a lifecycle", "In flight", *roles, "total"], rows)
 
 
 def _ratio_table(ratios: Sequence[Ratio]) -> list[str]:
@@ -78,7 +78,7 @@ def _ratio_table(ratios: Sequence[Ratio]) -> list[str]:
         if ratio.absent_peers:
             verdict += f", without {', '.join(ratio.absent_peers)}"
         rows.append([ratio.title, ratio.ours, ratio.peer, f"{ratio.times:.2f}", f"{ratio.target:g}", verdict])
-    return _table(["Ratio of medians", "Qhorus", "Peer", "Times faster", "Target", "Verdict"], rows)
+    return table(["Ratio of medians", "Qhorus", "Peer", "Times faster", "Target", "Verdict"], rows)
 
 
 def _warnings(machine: Machine, results: Sequence[Series]) -> list[str]:
@@ -97,7 +97,7 @@ def _cell(spread: Spread, decimals: int) -> str:
     return f"{spread.median:.{decimals}f} ({spread.low:.{decimals}f}-{spread.high:.{decimals}f})"
 
 
-def _table(heading: list[str], rows: list[list[str]]) -> list[str]:
+def table(heading: list[str], rows: list[list[str]]) -> list[str]:
     """Markdown, padded to read well in a terminal too."""
     if not rows:
         return []

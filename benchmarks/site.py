@@ -11,7 +11,7 @@ from enum import StrEnum
 import aiohttp
 
 from benchmarks import json_http, postgres
-from benchmarks.rig import HOST, ROOT, START_SECONDS, Rig, free_port
+from benchmarks.rig import HOST, ROOT, START_SECONDS, BenchmarkError, Rig, free_port
 
 MANAGE = (sys.executable, str(ROOT / "manage.py"))
 
@@ -43,7 +43,7 @@ def connect_as(key: str) -> aiohttp.ClientSession:
 async def start_site(rig: Rig, database: Database) -> Site:
     """The site runs until the rig ends, which also removes its data."""
     environment = empty_site(rig, database)
-    return Site(await serve(rig, environment), _create_admin(environment))
+    return Site(await serve(rig, environment), create_admin(environment))
 
 
 def empty_site(rig: Rig, database: Database) -> dict[str, str]:
@@ -72,7 +72,11 @@ async def _answers(http: aiohttp.ClientSession, url: str) -> bool:
         return False
 
 
-def _create_admin(environment: dict[str, str]) -> str:
+def create_admin(environment: dict[str, str]) -> str:
     command = [*MANAGE, "create_agent", "bench-admin", "--admin"]
-    key = subprocess.check_output(command, cwd=ROOT, env=os.environ | environment, text=True, timeout=START_SECONDS)
-    return key.strip()
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True, timeout=START_SECONDS
+    )
+    if done.returncode:
+        raise BenchmarkError(f"create_agent failed: {done.stderr}")
+    return done.stdout.strip()
