@@ -1,41 +1,58 @@
 """Beat's schedule. A task that is declared with `every=<seconds>` is on it."""
 
+import logging
 import time
+from typing import Any
 
-from django.db import transaction
+from django.db import Error, connection, transaction
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 from django_celery_beat.schedulers import DatabaseScheduler
 
 from qhorus_site.celery import app
 
+logger = logging.getLogger(__name__)
 
+
+@transaction.atomic
 def seed_schedule() -> None:
     """Adds only what is missing, so that an operator's intervals survive a restart."""
     app.loader.import_default_modules()
     scheduled = set(PeriodicTask.objects.values_list("task", flat=True))
     for task in app.tasks.values():
         if (seconds := getattr(task, "every", None)) and task.name not in scheduled:
-            with transaction.atomic():
-                every = {"every": seconds, "period": IntervalSchedule.SECONDS}
-                PeriodicTask.objects.create(
-                    name=task.name,
-                    task=task.name,
-                    description=task.__doc__ or "",
-                    interval=IntervalSchedule.objects.filter(**every).first()
-                    or IntervalSchedule.objects.create(**every),
-                    # A backlog of "look now" is worth no more than the latest.
-                    expire_seconds=max(30, seconds),
-                )
+            every = {"every": seconds, "period": IntervalSchedule.SECONDS}
+            PeriodicTask.objects.create(
+                name=task.name,
+                task=task.name,
+                description=task.__doc__ or "",
+                interval=IntervalSchedule.objects.filter(**every).first() or IntervalSchedule.objects.create(**every),
+                # A backlog of "look now" is worth no more than the latest.
+                expire_seconds=max(30, seconds),
+            )
 
 
 class Scheduler(DatabaseScheduler):
-    """Asks the database about changes every few seconds, where its parent asks many times a tick."""
+    """Outlasts a database that is away or not yet migrated, and asks it about changes only every few seconds."""
 
     CHECK_SECONDS = 2
     _checked_at = 0.0
+    _loaded = False
 
     def schedule_changed(self) -> bool:
         if time.monotonic() - self._checked_at < self.CHECK_SECONDS:
             return False
         self._checked_at = time.monotonic()
-        return super().schedule_changed()
+        return not self._loaded or super().schedule_changed()
+
+    def all_as_schedule(self) -> dict[str, Any]:
+        self._loaded = False
+        try:
+            # Its parent takes the first time that it sees as no change, and would miss one made before that.
+            self._last_timestamp = self.Changes.last_change()
+            schedule = super().all_as_schedule()
+        except Error as error:
+            logger.warning("Beat cannot read its schedule, and will try again: %s", error)
+            connection.close()
+            return self._schedule or {}
+        self._loaded = bool(schedule)
+        return schedule

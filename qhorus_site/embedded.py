@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from celery.beat import EmbeddedService
 from celery.worker import state
 
+from commitments.tasks import sweep_deadlines
 from qhorus_site.celery import app
 
 THREADS = 6
@@ -19,7 +20,7 @@ def celery_running() -> Iterator[None]:
         pool="threads", concurrency=THREADS, without_heartbeat=True, without_mingle=True, without_gossip=True
     )
     working = threading.Thread(target=worker.start, name="celery", daemon=True)
-    beat = EmbeddedService(app, thread=True)
+    beat = EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler)
     working.start()
     beat.start()
     try:
@@ -27,5 +28,7 @@ def celery_running() -> Iterator[None]:
     finally:
         beat.service.stop()
         state.should_stop = 0
+        # The worker looks at that flag only after a task, or after seconds without one.
+        sweep_deadlines.delay()
         for thread in (beat, working):
             thread.join(STOP_SECONDS)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command
-from django.db import OperationalError, connection
+from django.core.management import call_command
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 ADVISORY_LOCK = int.from_bytes(b"qhorus")
@@ -24,8 +24,6 @@ def migrated() -> Iterator[None]:
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, interactive=False)
             yield
-    except OperationalError as error:
-        raise CommandError(f"The database cannot be used (see DATABASE_URL): {error}") from error
     finally:
         connection.close()
 

@@ -14,6 +14,8 @@ def configured(url: str) -> dict[str, Any]:
     if scheme not in ("postgres", "postgresql", "sqlite"):
         raise ValueError("it must start with postgresql:// or sqlite://.")
     database = environ.Env.db_url_config(url)
+    if not database["NAME"]:
+        raise ValueError("it must end with the database's name.")
     return sqlite(database["NAME"]) if scheme == "sqlite" else postgresql(database)
 
 
@@ -33,10 +35,26 @@ def sqlite(path: str) -> dict[str, Any]:
 
 
 def postgresql(database: dict[str, Any]) -> dict[str, Any]:
-    bounds = f"-c lock_timeout={LOCK_SECONDS}s -c idle_in_transaction_session_timeout={LOCK_SECONDS}s"
-    return {**database, "OPTIONS": {"connect_timeout": 3, "options": bounds, **database.get("OPTIONS", {})}}
+    given = database.get("OPTIONS", {})
+    session = {
+        "lock_timeout": f"{LOCK_SECONDS}s",
+        "idle_in_transaction_session_timeout": f"{LOCK_SECONDS}s",
+        # A server that froze while it was being sent rows is not idle.
+        "tcp_user_timeout": f"{LOCK_SECONDS}s",
+        "jit": "off",
+    }
+    options = " ".join([*(f"-c {name}={value}" for name, value in session.items()), given.get("options", "")])
+    client = {
+        "application_name": "qhorus",
+        "connect_timeout": 3,
+        # A host that has vanished is given up in seconds, where the system's defaults take from minutes to hours.
+        "keepalives_idle": 5,
+        "keepalives_interval": 2,
+        "tcp_user_timeout": 10_000,
+    }
+    return {**database, "OPTIONS": {**client, **given, "options": options}}
 
 
 _default = setting("DATABASE_URL", configured, None) or sqlite(str(generated(DATA_DIR / "qhorus.sqlite3", bytes)))
-# Long-lived threads keep their connections. Those that serve one page close theirs: see asgi.py.
+# Long-lived threads keep their connections. Those that serve one page close theirs: see pages.py.
 DATABASES: dict[str, dict[str, Any]] = {"default": {**_default, "CONN_MAX_AGE": None}}

@@ -1,8 +1,10 @@
-import gc
+import os
+import resource
 import signal
 import socket
 import sys
-from contextlib import nullcontext
+import tempfile
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import uvicorn
@@ -30,6 +32,7 @@ class Command(BaseCommand):
         # uvicorn raises the signal again once it has stopped. Exiting by exception lets Celery stop too.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: sys.exit(0))
+        _allow_many_connections()
         with startup.migrated():
             seed_schedule()
             listener = _listen(host, port)
@@ -45,14 +48,15 @@ class Command(BaseCommand):
             # Longer than the idle time-outs of common clients and proxies, so that they hang up first.
             timeout_keep_alive=75,
             timeout_graceful_shutdown=10,
+            # A worker that is slow under load is not dead, and killing it would drop its calls.
+            timeout_worker_healthcheck=30,
         )
         with celery_running() if settings.CELERY_BROKER_URL == settings.EMBEDDED_BROKER else nullcontext():
             if workers > 1:
-                Multiprocess(config, sockets=[listener]).run()
+                # Where the workers pool their counts, so that any of them can answer /metrics for all.
+                with tempfile.TemporaryDirectory(prefix="qhorus-metrics-") as os.environ["PROMETHEUS_MULTIPROC_DIR"]:
+                    Multiprocess(config, sockets=[listener]).run()
             else:
-                config.load()
-                # What is loaded by now lives for ever, so the collector need not visit it again.
-                gc.freeze()
                 uvicorn.Server(config).run([listener])
 
     def _greet(self, host: str, port: int, sign_in: str | None) -> None:
@@ -69,6 +73,15 @@ class Command(BaseCommand):
             ]
         self.stdout.write("\n".join(lines))
         self.stdout.flush()
+
+
+def _allow_many_connections() -> None:
+    """Each open wait is a socket, and the usual limit of 1,024 files is less than one agent may have."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS has a ceiling that it does not report
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (max(soft, 65_536 if hard == resource.RLIM_INFINITY else hard), hard)
+        )
 
 
 def _listen(host: str, port: int) -> socket.socket:
