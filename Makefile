@@ -8,9 +8,9 @@ QUICK := tests --ignore tests/browser --ignore tests/faults --ignore tests/packa
 
 .PHONY: install run demo test test-postgres test-browser test-faults test-packaging lint bench
 
-.venv/server: requirements.txt pyproject.toml
+.venv/server: requirements.txt pyproject.toml client/pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -e .
+	$(BIN)/pip install -q -e . -e client
 	@touch $@
 
 .venv/dev: .venv/server requirements-dev.txt
@@ -27,7 +27,7 @@ run: .venv/server
 	$(BIN)/python manage.py serve $(ARGS)
 
 demo: .venv/server
-	$(BIN)/python manage.py demo $(ARGS)
+	$(BIN)/python manage.py demo --serve $(ARGS)
 
 test: .venv/dev
 	env -u DATABASE_URL -u CELERY_BROKER_URL $(PYTEST) $(QUICK)
