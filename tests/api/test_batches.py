@@ -1,0 +1,39 @@
+from tests.support.scenes import batch, contents, listed, open_channel, pick
+from tests.support.site import refused
+
+
+def test_one_bad_item_does_not_stop_the_others(planner, engineer):
+    results = batch(
+        planner,
+        {"type": "COMMAND", "content": "First", "target": "engineer"},
+        {"type": "COMMAND", "content": "Lost", "target": "enginer"},
+        "not an object",
+        {"type": "STATUS", "content": "x" * 2**21},
+        {"type": "STATUS", "channel": "nowhere"},
+        {"type": "STATUS", "content": "Last"},
+    )
+
+    assert [result["status"] for result in results] == [201, 400, 400, 413, 404, 201]
+    assert results[1] == planner.try_send("COMMAND", "Lost", target="enginer").json()
+    assert contents(listed(planner, "/messages")) == ["First", "Last"]
+
+
+def test_each_item_sees_those_before_it_and_shows_the_state_at_its_turn(planner):
+    scan = {"correlation_id": "scan", "content": "Go"}
+    results = batch(planner, scan | {"type": "COMMAND", "target": "planner"}, *[scan | {"type": "DONE"}] * 2)
+
+    assert [result["commitment"]["state"] for result in results] == ["OPEN", "FULFILLED", "FULFILLED"]
+    assert [len(result["advisories"]) for result in results] == [0, 0, 1]
+
+
+def test_a_batch_cannot_slip_past_a_rate_limit(planner):
+    open_channel(planner, "slow", rate_limit=2)
+    results = batch(planner, *[{"type": "STATUS", "channel": "slow"}] * 3)
+    assert [result["status"] for result in results] == [201, 201, 429]
+    assert pick(results[2], "code", "retry_after") == ("rate_limited", 60)
+
+
+def test_a_batch_may_be_empty_but_must_be_a_list(planner):
+    assert batch(planner) == []
+    for wrong in (None, {"type": "STATUS"}, '[{"type": "STATUS", "content": "Sent as text"}]'):
+        assert "messages" in refused(planner.post("/messages/batch", messages=wrong), 400, "invalid")
