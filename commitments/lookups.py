@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -12,6 +12,7 @@ from commitments.models import IS_ACTIVE, Commitment
 from commitments.rules import matching, states
 from commitments.rules.standing import may_claim
 from messaging import history, inbox, limits
+from messaging.db.tables import M
 from messaging.hashing import canonical
 from messaging.models import Agent, Entry
 from messaging.parties import Party
@@ -19,10 +20,10 @@ from messaging.refusals import NotFound, quote
 from messaging.sight import Sight
 
 
-class Listing(NamedTuple):
+class Listing(NamedTuple, Generic[M]):
     """Newest first. `before` is where the next page starts, if there is one."""
 
-    results: list[Commitment]
+    results: list[M]
     before: int | None
 
 
@@ -61,7 +62,7 @@ def listing(
     channel: str | None = None,
     correlation_id: str | None = None,
     **parties: str,
-) -> Listing:
+) -> Listing[Commitment]:
     """`parties` may name an obligor and a requester."""
     sight = Sight.of(party)
     rows = sight.only_visible(Commitment.objects.all(), channel)
@@ -72,19 +73,17 @@ def listing(
         rows = rows.filter(IS_ACTIVE) if states.ACTIVE.issuperset(state) else rows
     if correlation_id is not None:
         rows = rows.filter(correlation_id=correlation_id)
-    return _page(rows, limit, before)
+    return page(rows, limit, before)
 
 
-def pending(party: Party, limit: int = limits.DEFAULT_PAGE, before: int | None = None) -> Listing:
+def pending(party: Party, limit: int = limits.DEFAULT_PAGE, before: int | None = None) -> Listing[Commitment]:
     """The active commitments that the party requested."""
-    return _page(
-        Sight.of(party).only_visible(Commitment.objects.filter(IS_ACTIVE, requester=party.name)), limit, before
-    )
+    return page(Sight.of(party).only_visible(Commitment.objects.filter(IS_ACTIVE, requester=party.name)), limit, before)
 
 
-def _page(rows: QuerySet[Commitment], limit: int, before: int | None) -> Listing:
+def page(rows: QuerySet[M], limit: int, before: int | None) -> Listing[M]:
     found = list((rows if before is None else rows.filter(id__lt=before)).order_by("-id")[: limit + 1])
-    return Listing(found[:limit], found[limit - 1].id if len(found) > limit else None)
+    return Listing(found[:limit], found[limit - 1].pk if len(found) > limit else None)
 
 
 def standing(party: Party, limit: int = limits.PAGE_ROWS) -> Standing:
@@ -105,16 +104,16 @@ def standing(party: Party, limit: int = limits.PAGE_ROWS) -> Standing:
 def entries(party: Party, **filters: Any) -> history.Page[Entry]:
     """A reply on an open channel can change a commitment on a private one. Non-members do not see those changes."""
     sight = Sight.of(party)
-    page = history.entries(sight, **filters)
+    found = history.entries(sight, **filters)
     if sight.hidden:
-        details = [(entry, json.loads(entry.details)) for entry in page.results]
+        details = [(entry, json.loads(entry.details)) for entry in found.results]
         changed = {change["id"] for _, stated in details for change in stated.get("changes", ())}
         hidden = {c.id for c in queries.by_ids(changed) if not sight.sees(c)}
         for entry, stated in details:
             if any(change["id"] in hidden for change in stated.get("changes", ())):
                 stated["changes"] = [change for change in stated["changes"] if change["id"] not in hidden]
                 entry.details = canonical(stated).decode()
-    return page
+    return found
 
 
 def own_request(party: Party, correlation_id: str) -> int:
