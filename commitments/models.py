@@ -72,6 +72,21 @@ class Commitment(models.Model):
             models.Index(fields=["about_id"], name="commitment_by_about", condition=Q(about_id__isnull=False)),
             models.Index(fields=["id"], name="commitment_advised", condition=Q(advisories__isnull=False)),
             models.Index(fields=["id"], name="commitment_queries", condition=Q(message_type="QUERY")),
+            # All that the obligations report reads, once for each chain that has ended.
+            models.Index(
+                fields=[
+                    "obligor",
+                    "channel",
+                    "chain_id",
+                    "state",
+                    "resolution",
+                    "created_at",
+                    "acknowledged_at",
+                    "resolved_at",
+                ],
+                name="chain_ends",
+                condition=Q(resolved_at__isnull=False) & ~Q(state="DELEGATED"),
+            ),
             # These hold only live work, so they stay small however long the history grows.
             models.Index(fields=["id"], name="active_by_id", condition=IS_ACTIVE),
             models.Index(fields=["target", "id"], name="open_by_target", condition=IS_OPEN),

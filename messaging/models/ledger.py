@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models import Q
 
 
 class Head(models.Model):
@@ -40,7 +41,16 @@ class Entry(models.Model):
             models.Index(fields=["channel", "seq"], name="entry_by_channel"),
             models.Index(fields=["created_at"], name="entry_by_time"),
             models.Index(
-                fields=["actor", "seq"], name="context_by_actor", condition=models.Q(context_window_pct__isnull=False)
+                fields=["actor", "seq"], name="context_by_actor", condition=Q(context_window_pct__isnull=False)
+            ),
+            # All that the telemetry report reads.
+            models.Index(
+                fields=["actor", "channel", "tool_name", "seq", "token_count", "duration_ms", "context_window_pct"],
+                name="readings",
+                condition=Q(tool_name__isnull=False)
+                | Q(duration_ms__isnull=False)
+                | Q(token_count__isnull=False)
+                | Q(context_window_pct__isnull=False),
             ),
         ]
 
