@@ -1,0 +1,1 @@
+"""Getting an alert to its destinations. Nothing here knows one condition from another."""
