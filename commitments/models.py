@@ -78,6 +78,7 @@ class Commitment(models.Model):
                     "obligor",
                     "channel",
                     "chain_id",
+                    "depth",
                     "state",
                     "resolution",
                     "created_at",

@@ -42,7 +42,7 @@ def reading(telemetry: dict[str, Any]) -> Reading:
         figure("tool_name", names.identifier),
         figure("duration_ms", lambda value: numbers.number(value, LARGEST_FIGURE)),
         sum(parts) if tokens is None and parts else tokens,
-        figure("context_window_pct", _percentage),
+        figure("context_window_pct", percentage),
     )
 
 
@@ -61,5 +61,5 @@ def _count(value: object) -> int:
     return numbers.integer(value, most=LARGEST_FIGURE)
 
 
-def _percentage(value: object) -> float:
+def percentage(value: object) -> float:
     return numbers.number(value.strip().removesuffix("%") if isinstance(value, str) else value, 100)

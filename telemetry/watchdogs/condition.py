@@ -96,7 +96,7 @@ class Condition(msgspec.Struct):
             case Unit.SECONDS:
                 return numbers.number(value, limits.DEADLINE.total_seconds())
             case Unit.PERCENT:
-                return readings._percentage(value)
+                return readings.percentage(value)
             case Unit.COUNT:
                 return numbers.integer(value, cls.least, LARGEST_COUNT)
             case _:

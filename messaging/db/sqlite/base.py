@@ -58,6 +58,9 @@ class Turn:
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    # Both hold 64 bits, but only an `integer` primary key is the table's own key and needs no index beside it.
+    data_types = {**base.DatabaseWrapper.data_types, "BigIntegerField": "integer"}
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.execute_wrappers.append(self._write_in_turn)
