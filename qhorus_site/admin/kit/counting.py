@@ -1,0 +1,38 @@
+"""Counts that stop early, so that no page takes longer as the history grows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+
+MOST = 2000
+
+
+def count(rows: QuerySet[Any]) -> int:
+    """Exact up to `MOST`, and one more than that for all beyond."""
+    return rows.order_by().values("pk")[: MOST + 1].count()
+
+
+def figure(number: int) -> str:
+    """How to write the result of `count`."""
+    return f"{MOST:,}+" if number > MOST else f"{number:,}"
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A count that links to its rows."""
+
+    label: str
+    count: int
+    url: str
+    tone: str
+
+
+class CappedPaginator(Paginator):
+    object_list: QuerySet[Any]
+
+    @cached_property
+    def count(self) -> int:
+        return count(self.object_list)

@@ -1,0 +1,55 @@
+"""Which page shows which model."""
+
+from typing import Any
+
+from axes.models import AccessAttempt
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django_celery_beat.models import PeriodicTask
+
+from commitments.models import Commitment
+from messaging.models import Agent, Channel, Entry, Head, InboxItem, Key, Message, Pulse
+from qhorus_site.admin import agents, alerts, channels, ledger, schedule, users, watchdogs
+from qhorus_site.admin.commitments.page import Commitments
+from qhorus_site.admin.kit import cells
+from qhorus_site.admin.kit.filters import Before
+from qhorus_site.admin.kit.pages import Page, column
+from telemetry.models import Alert, Checkpoint, Delivery, Silence, Verification, Watchdog
+
+
+def plain(*columns: Any) -> type[Page]:
+    """A table of the machinery, which is only there to be read."""
+    return type("Plain", (Page,), {"list_display": columns, "sortable_by": (), "list_filter": (Before,)})
+
+
+PAGES = {
+    Commitment: Commitments,
+    Agent: agents.Agents,
+    Channel: channels.Channels,
+    Alert: alerts.Alerts,
+    Silence: alerts.Silences,
+    Delivery: alerts.Deliveries,
+    Watchdog: watchdogs.Watchdogs,
+    Entry: ledger.Entries,
+    Message: ledger.Messages,
+    Verification: ledger.Verifications,
+    PeriodicTask: schedule.Schedule,
+    User: users.Users,
+    AccessAttempt: users.FailedSignIns,
+    Key: plain(
+        "prefix",
+        column("agent_id", "agent", cells.party),
+        column("created_at", "issued"),
+        column("revoked_at", "revoked"),
+    ),
+    Checkpoint: plain("seq", column("hash", "hash", cells.code), column("signed_at", "signed"), "key_id"),
+    Pulse: plain("name", column("at", "last ran"), column("since", "running since")),
+    Head: plain("seq", column("hash", "hash", cells.code), "directory_version"),
+    InboxItem: plain("address", "message_id"),
+}
+
+site = admin.site
+# Importing Django's page for users has registered it, and that for groups.
+site.unregister(User)
+for model, page in PAGES.items():
+    site.register(model, page)
