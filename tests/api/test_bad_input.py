@@ -152,7 +152,7 @@ def test_no_odd_text_in_a_query_string_or_a_path_gives_a_500(root):
 
 def test_json_nested_to_any_depth_is_refused_wherever_it_stands(planner):
     # Around 1,000 the parser still copes, and code that walks or prints the value may not.
-    for depth in (65, *range(900, 1000, 3), 100_000):
+    for depth in (65, *range(930, 1000), 100_000):
         nest = "[" * depth + "]" * depth
         for field in (f'"data": {nest}', f'"target": {nest}', f'"telemetry": {{"token_count": {nest}}}'):
             refused(send_text(planner, f'{{"type": "EVENT", {field}}}'), 400, "invalid")

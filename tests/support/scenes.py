@@ -76,9 +76,13 @@ def at_once(site, *calls):
     return [future.result() for future in [site.later(call) for call in calls]]
 
 
-def sweep_after(clock, **length):
-    """Time passes with the server up all along, and then beat sweeps. A bare `clock` jump looks like an outage."""
+def stay_up(clock, **length):
+    """Time passes with the server up all along. To a lease, a bare jump of the clock looks like an outage."""
     with writing():
         clock(**length)
         Pulse.objects.filter(name=pulses.SERVER).update(at=datetime.now(UTC))
+
+
+def sweep_after(clock, **length):
+    stay_up(clock, **length)
     sweep()
