@@ -1,5 +1,6 @@
 """Why a call was not carried out. Each adapter turns these into its protocol's errors."""
 
+import reprlib
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -80,7 +81,7 @@ class Unavailable(TryLater):
 
 def quote(value: object) -> str:
     """A caller's value, short and escaped, so that it is safe in an error or a log line."""
-    text = repr(value[:80] if isinstance(value, str) else value)
+    text = repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 

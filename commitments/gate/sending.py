@@ -106,7 +106,7 @@ class Sending:
         }
         if about:
             book.change(about, questioned=True)
-            fields |= {"about_id": about.chain_id, "is_question": True}
+            fields |= {"about_id": about.chain_id, "is_question": True, "correlation_id": about.correlation_id}
         opened = moves.open_chain(book, self.target, draft.body, draft.max_attempts, **fields | overrides)
         return self._post(opened, deadline=deadline)
 
@@ -123,6 +123,9 @@ class Sending:
             return self._post()
         if matching.is_nudge(sender, kind, subject):
             self._admit(subject)
+            if self.target is None and subject.obligor is None:
+                # Unassigned work has no obligor to tell, so the nudge goes to whoever may take it.
+                self.target = subject.target
             return self._post(*sorted(meant, key=lambda c: c.id))
 
         self._check_reply(subject)

@@ -18,7 +18,7 @@ from messaging.drafts import Body, Draft
 from messaging.input import times
 from messaging.parties import Party
 from messaging.refusals import Conflict, Forbidden, Invalid, NotFound
-from messaging.vocabulary import MessageType
+from messaging.vocabulary import REQUESTS, MessageType
 
 
 class Act(StrEnum):
@@ -79,10 +79,7 @@ class StaffAct(Order[Commitment]):
                     raise Invalid(f"deadline: say until when. {times.DEADLINES}")
                 return moves.set_deadline(book, subject, party, times.due(self.deadline, book.now), reason)
             case Act.NUDGE:
-                # Unassigned work has no obligor to tell, so the nudge goes to whoever may take it.
-                pool = None if subject.obligor else subject.target
-                book.post(party, MessageType.STATUS, reason, [subject], target=pool)
-                return subject
+                return self._reply(book, subject, MessageType.STATUS, reason)
             case Act.RETRY:
                 return self._retry(book, subject, reason)
             case _:
@@ -150,6 +147,8 @@ class Record(Order[Commitment]):
 
     def run(self, book: Book, party: Party) -> Commitment:
         reason = _reason(party, self.reason)
+        if self.draft.type not in REQUESTS:
+            raise Invalid(f"type: an obligation is a QUERY or a COMMAND, not a {self.draft.type}.")
         sending = Sending(book, party, self.draft)
         requester = book.directory.agent(self.requester).party() if self.requester else party
         book.directory.channel(requester, sending.reference.channel(None))

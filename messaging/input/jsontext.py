@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from messaging import limits
-from messaging.refusals import Invalid
+from messaging.refusals import Invalid, quote
 
 # Neither database can store a NUL or half of a surrogate pair as text.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -24,9 +24,18 @@ def _refuse_constant(name: str) -> NoReturn:
     raise Invalid(f"{name} is not a finite number, and JSON has no others.")
 
 
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
+            if found[key] != value:
+                raise Invalid(f"{quote(key)} is given twice in one object, with different values.")
+    return found
+
+
 def decode(text: str | bytes) -> Any:
     try:
-        return json.loads(text, parse_float=Decimal, parse_constant=_refuse_constant)
+        return json.loads(text, parse_float=Decimal, parse_constant=_refuse_constant, object_pairs_hook=_object)
     except RecursionError:
         raise Invalid(TOO_DEEP) from None
     except DecimalException:

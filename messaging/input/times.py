@@ -21,7 +21,7 @@ _WORDS = ("w|weeks?", "d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|s
 SPOKEN = re.compile("(?:in )?" + "".join(rf"(?:{_N} ?(?:{words}) ?)?" for words in _WORDS))
 
 
-def _seconds(value: object) -> float | None:
+def seconds_in(value: object) -> float | None:
     if isinstance(value, timedelta):
         return value.total_seconds()
     if (found := numbers.exact(value)) is not None:
@@ -33,14 +33,14 @@ def _seconds(value: object) -> float | None:
     return None
 
 
-def duration(value: object, hint: str = f"Give {DURATIONS}.", most: timedelta = limits.DEADLINE) -> timedelta:
-    seconds = _seconds(value)
+def duration(value: object, hint: str = f"Give {DURATIONS}.") -> timedelta:
+    seconds = seconds_in(value)
     if seconds is None:
         raise Invalid(f"{quote(value)} cannot be read as a time. {hint}")
     if seconds < 1e-6:
         raise Invalid(f"{seconds:g} seconds is not in the future. {hint}")
-    if seconds > most.total_seconds():
-        raise Invalid(f"{seconds:g} seconds is longer than the limit of {most.days} days. {hint}")
+    if seconds > limits.DEADLINE.total_seconds():
+        raise Invalid(f"{seconds:g} seconds is longer than the limit of a year. {hint}")
     return timedelta(seconds=seconds)
 
 

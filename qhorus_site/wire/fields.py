@@ -79,8 +79,8 @@ def _text(value: Any) -> str:
     return value
 
 
-def _items(value: Any, most: int) -> list[Any]:
-    items = [item for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+def _items(value: Any, most: int, scalars: bool) -> list[Any]:
+    items = [item for item in value.split(",") if item.strip()] if scalars and isinstance(value, str) else value
     if not isinstance(items, list):
         raise Invalid("must be a list.")
     if len(items) > most:
@@ -89,8 +89,8 @@ def _items(value: Any, most: int) -> list[Any]:
 
 
 def _wait(value: Any) -> float:
-    seconds = times.duration(value).total_seconds() if numbers.exact(value) is None else numbers.number(value)
-    return min(seconds, limits.WAIT_SECONDS)
+    seconds = times.seconds_in(value)
+    return min(numbers.number(value if seconds is None else seconds), limits.WAIT_SECONDS)
 
 
 def _limit(value: Any) -> int:
@@ -125,9 +125,11 @@ def Choice(words: Iterable[str], help: str = "", **options: Any) -> Any:
 
 
 def List(item: Parsed, most: int, help: str = "", **options: Any) -> Any:
-    """Also read from text with commas between the items."""
+    """A list of words or numbers is also read from text, with commas between the items."""
     schema = {"type": "array", "items": item.schema, "maxItems": most}
-    return Parsed(lambda value: [item.parse(each) for each in _items(value, most)], schema, help, **options)
+    return Parsed(
+        lambda value: [item.parse(each) for each in _items(value, most, "type" in item.schema)], schema, help, **options
+    )
 
 
 def each_or_refusal(read: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

@@ -9,6 +9,7 @@ from messaging import history
 from messaging.db.threads import read
 from messaging.drafts import Draft
 from messaging.parties import Party
+from messaging.refusals import Invalid
 from qhorus_site.api.endpoint import Endpoint, call
 from qhorus_site.api.handler import as_refusal, json_response
 from qhorus_site.wire import inputs, outputs
@@ -35,6 +36,8 @@ class Batch(Endpoint):
     @call(outputs.BatchResults, body=inputs.Batch)
     async def post(self, party: Party) -> outputs.BatchResults:
         """Sends up to 500 messages. Each result is the send or the problem that it would have got alone."""
+        if "HTTP_IDEMPOTENCY_KEY" in self.http.META:
+            raise Invalid("A batch takes no Idempotency-Key header. Give each message its own idempotency_key.")
         # Before the parsing, which costs more than a refusal should.
         writer.check_room(party, len(self.body["messages"]))
         drafts = each_or_refusal(inputs.Send.draft, self.body["messages"])
