@@ -40,7 +40,7 @@ def duration(value: object, hint: str = f"Give {DURATIONS}.") -> timedelta:
     if seconds < 1e-6:
         raise Invalid(f"{seconds:g} seconds is not in the future. {hint}")
     if seconds > limits.DEADLINE.total_seconds():
-        raise Invalid(f"{seconds:g} seconds is longer than the limit of a year. {hint}")
+        raise Invalid(f"{seconds:g} seconds is longer than the limit of {limits.DEADLINE.days} days. {hint}")
     return timedelta(seconds=seconds)
 
 
