@@ -217,7 +217,7 @@ class Migration(migrations.Migration):
                     models.Index(fields=["chain_id", "id"], name="message_by_chain"),
                     models.Index(
                         condition=models.Q(("idempotency_key__isnull", False)),
-                        fields=["sender", "idempotency_key"],
+                        fields=["idempotency_key", "sender"],
                         name="message_by_key",
                     ),
                 ],

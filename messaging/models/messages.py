@@ -42,8 +42,9 @@ class Message(models.Model):
             models.Index(fields=["channel", "id"], name="message_by_channel"),
             models.Index(fields=["correlation_id", "id"], name="message_by_conversation"),
             models.Index(fields=["chain_id", "id"], name="message_by_chain"),
+            # Key first: led by the sender, it tempts PostgreSQL to read all of that sender's keys.
             models.Index(
-                fields=["sender", "idempotency_key"], name="message_by_key", condition=Q(idempotency_key__isnull=False)
+                fields=["idempotency_key", "sender"], name="message_by_key", condition=Q(idempotency_key__isnull=False)
             ),
         ]
 
