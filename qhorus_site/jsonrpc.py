@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from messaging.input.jsontext import UNSTORABLE
+from messaging.input import jsontext
 from messaging.live.access import authenticate
 from messaging.parties import Party
 from messaging.refusals import MethodNotAllowed, Refusal
@@ -31,12 +31,12 @@ def as_application(
             return await handler.respond(handler.problem_response(refusal), send)
         async with handler.until_disconnected(receive):
             try:
-                response = await view(request)
+                answered = await view(request)
             except Exception as error:
-                response = handler.problem_response(error)
+                answered = handler.problem_response(error)
                 if isinstance(error, WrongVerb):
-                    response["Allow"] = error.allowed
-            await handler.respond(response, send)
+                    answered["Allow"] = error.allowed
+            await handler.respond(answered, send)
 
     return application
 
@@ -49,18 +49,34 @@ class WrongVerb(MethodNotAllowed):
 
 async def caller(request: HttpRequest, verb: str) -> Party:
     party = await authenticate(request.META.get("HTTP_AUTHORIZATION"))
-    if request.method != verb:
-        raise WrongVerb(verb)
+    require_verb(request, verb)
     return party
 
 
+def require_verb(request: HttpRequest, verb: str) -> None:
+    if request.method != verb:
+        raise WrongVerb(verb)
+
+
+def id_of(message: Any) -> int | str | None:
+    id = message.get("id") if isinstance(message, dict) else None
+    return id if type(id) is int or _is_text(id) else None
+
+
 def is_request(message: Any) -> bool:
-    match message:
-        case {"id": bool()}:
-            return False
-        case {"jsonrpc": "2.0", "id": int() | str() as id, "method": str(method)}:
-            return not UNSTORABLE.search(f"{id}{method}")
-    return False
+    return id_of(message) is not None and message.get("jsonrpc") == "2.0" and _is_text(message.get("method"))
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and not jsontext.UNSTORABLE.search(value)
+
+
+def answer(id: int | str, result: Any) -> bytes:
+    return jsontext.encode({"jsonrpc": "2.0", "id": id, "result": result})
+
+
+def response(id: int | str, result: Any) -> HttpResponse:
+    return HttpResponse(answer(id, result), "application/json", charset="utf-8")
 
 
 def error_response(id: int | str | None, error: dict[str, Any], status: int = 200) -> HttpResponse:

@@ -22,7 +22,6 @@ from messaging.input import jsontext
 from messaging.parties import Party
 from messaging.refusals import Forbidden, Invalid, NotFound
 from qhorus_site import jsonrpc
-from qhorus_site.api.handler import json_response
 from qhorus_site.mcp.server import server
 
 
@@ -48,7 +47,7 @@ async def application(request: HttpRequest) -> HttpResponse:
     if isinstance(message, dict) and "method" in message and "id" not in message:
         return HttpResponse(status=202)  # with no session, a notification has nothing to act on
     if not jsonrpc.is_request(message):
-        return _error(None, ErrorData(code=INVALID_REQUEST, message=jsonrpc.NOT_A_REQUEST), 400)
+        return _error(jsonrpc.id_of(message), ErrorData(code=INVALID_REQUEST, message=jsonrpc.NOT_A_REQUEST), 400)
     return await _answer(request, party, message)
 
 
@@ -77,7 +76,7 @@ async def _answer(request: HttpRequest, party: Party, message: dict[str, Any]) -
         # An unknown tool is a well-formed call that failed, and not a bad request.
         sets_status = modern and error.code != INVALID_PARAMS
         return _error(id, error, inbound.ERROR_CODE_HTTP_STATUS.get(error.code, 200) if sets_status else 200)
-    return json_response({"jsonrpc": "2.0", "id": id, "result": result})
+    return jsonrpc.response(id, result)
 
 
 def _error(id: int | str | None, error: ErrorData, status: int) -> HttpResponse:

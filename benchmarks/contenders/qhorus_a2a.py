@@ -1,0 +1,45 @@
+"""Qhorus over A2A: the a2a-sdk contender's blocking SendMessage, done by a separate worker on plain REST."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from benchmarks import json_http
+from benchmarks.contenders.qhorus_rest import CAPABILITY, work
+from benchmarks.job import Lifecycle
+from benchmarks.registry import Setup
+from benchmarks.rig import BenchmarkError, Rig
+from benchmarks.site import Database, connect_as, start_site
+
+
+@asynccontextmanager
+async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[Lifecycle]:
+    site = await start_site(rig, database)
+    url, key = f"{site.url}/a2a/capability:{CAPABILITY}", await site.enrol("requester")
+    async with (
+        json_http.connect({"Authorization": f"Bearer {key}", "A2A-Version": "1.0"}) as requester,
+        connect_as(await site.enrol("worker", [CAPABILITY])) as worker,
+        asyncio.TaskGroup() as group,
+    ):
+
+        async def lifecycle(_: int, request: str) -> str:
+            message = {"messageId": str(uuid.uuid4()), "role": "ROLE_USER", "parts": [{"text": request}]}
+            call = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
+            match await json_http.post(requester, url, call):
+                case {"result": {"task": {"status": {"state": "TASK_STATE_COMPLETED"}, "artifacts": [result]}}}:
+                    return str(result["parts"][0]["text"])
+                case other:
+                    raise BenchmarkError(f"the task was not completed: {other}")
+
+        loops = [group.create_task(work(worker, f"{site.url}/api/v1")) for _ in range(in_flight)]
+        yield lifecycle
+        for loop in loops:
+            loop.cancel()
+
+
+SETUPS = {
+    database.value: Setup(partial(start, database), database.missing, ("django", "a2a-sdk", "uvicorn"))
+    for database in Database
+}

@@ -1,0 +1,62 @@
+"""An A2A message as a send: a COMMAND, or on a task the answer to its question or a nudge."""
+
+from typing import Any
+
+from a2a import types
+from a2a.utils.errors import UnsupportedOperationError
+
+from commitments import gate
+from commitments.live.writer import writer
+from messaging.db.threads import read
+from messaging.drafts import Draft
+from messaging.refusals import Invalid, quote
+from messaging.vocabulary import MessageType
+from qhorus_site.a2a import chains, parts, shapes
+from qhorus_site.a2a.chains import Caller
+from qhorus_site.wire import fields as f
+from qhorus_site.wire import inputs
+
+# What the metadata of a task's first message can set.
+SETTINGS = ("deadline", "channel", "max_attempts")
+
+
+class Ids(f.Input):
+    messageId = f.Identifier()
+    contextId = f.Identifier()
+
+
+async def send(caller: Caller, request: types.SendMessageRequest, given: dict[str, Any]) -> tuple[int, gate.Sent]:
+    """Returns the task's id too."""
+    message = request.message
+    if message.role != types.Role.ROLE_USER:
+        raise Invalid("role: a client's message has the role ROLE_USER.")
+    ids = Ids.read({"messageId": message.message_id, "contextId": message.context_id or None})
+    key, context_id = ids["messageId"], ids.get("contextId")
+    content, data = parts.stored(given["message"]["parts"])
+    extras = shapes.extras(given["message"] | {"parts": None})
+    if message.task_id:
+        id = chains.task_id(message.task_id)
+        fields = await _on_task(caller, id, key, context_id)
+    else:
+        metadata = (given.get("metadata") or {}) | extras.get("metadata", {})
+        settings = {name: metadata.get(name) for name in SETTINGS}
+        fields = inputs.Send.read(settings | {"type": "COMMAND", "target": caller.target, "correlation_id": context_id})
+    telemetry = {shapes.EXTRAS: extras} if extras else None
+    draft = Draft.of(content=content, data=data, telemetry=telemetry, idempotency_key=key, **fields)
+    sent = await writer.carry_out(gate.Send(caller.party, draft))
+    return id if message.task_id else sent.message.id, sent
+
+
+async def _on_task(caller: Caller, id: int, key: str, context_id: str | None) -> dict[str, Any]:
+    chain = await chains.current(caller, id)
+    if context_id not in (None, shapes.context_id(chain)):
+        raise Invalid(f"contextId: task {id} is in the context {quote(shapes.context_id(chain))}.")
+    # A repeat means what it meant the first time, however the task has moved on since.
+    if earlier := await read(chains.sent_before, caller.party, key):
+        answered = earlier.commitment_id if earlier.about_id == id and earlier.type == MessageType.RESPONSE else None
+    elif chain.ended:
+        raise UnsupportedOperationError(f"Task {id} has ended. To start another, leave out taskId.")
+    else:
+        question = chain.question_at(chain.latest)
+        answered = question and question.id
+    return {"type": MessageType.RESPONSE if answered else MessageType.STATUS, "commitment_id": answered or id}
