@@ -8,7 +8,7 @@ from telemetry.delivery import wording
 from telemetry.delivery.guard import NotDelivered
 from telemetry.models.watchdogs import AlertState
 
-UNREADABLE = "Apprise knows no such service, or the URL lacks something that the service needs."
+UNREADABLE = "Apprise knows no such service, or the URL lacks something that it needs, or names a file."
 
 
 def host(url: str) -> str:

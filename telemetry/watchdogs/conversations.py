@@ -17,10 +17,12 @@ BUSY = f"""
     SELECT name FROM (SELECT DISTINCT correlation_id || '' AS name FROM {COMMITMENTS.name} WHERE id > %s AND id <= %s) n
     WHERE (SELECT 1 FROM {COMMITMENTS.name} WHERE correlation_id = n.name AND id >= %s LIMIT 1 OFFSET %s) = 1
 """
+REQUESTS_IN = f"{MESSAGES.name} m WHERE correlation_id = %s AND type IN (%s, %s) AND channel = COALESCE(%s, channel)"
+PREVIOUS = f"SELECT id FROM {REQUESTS_IN} AND id < %s ORDER BY id DESC LIMIT 1"
 REQUESTED = f"""
     SELECT id, channel, sender, size,
         (SELECT reply_id FROM {COMMITMENTS.name} WHERE chain_id = m.id ORDER BY depth DESC LIMIT 1)
-    FROM {MESSAGES.name} m WHERE correlation_id = %s AND id >= %s AND id <= %s AND type IN (%s, %s) ORDER BY id
+    FROM {REQUESTS_IN} AND id >= %s AND id <= %s ORDER BY id
 """
 
 
@@ -73,10 +75,13 @@ def over_threshold(watch: Watch, new_tally: Callable[[Watch], T]) -> Iterator[tu
 
 
 def _read_on(watch: Watch, name: str, tally: Tally) -> None:
-    # The last that it has counted is read again, because that may have closed since.
-    rows = run(REQUESTED, [name, max(tally.last_id, watch.scene.window_start), watch.scene.seq, *REQUESTS])
-    requests = [request for request in map(Request._make, rows) if watch.covers(request.channel)]
-    previous = requests.pop(0) if requests and requests[0].id == tally.last_id else None
+    """Starts from the request before the new ones, which may have closed since it was counted."""
+    scene = watch.scene
+    first_new = max(tally.last_id + 1, scene.window_start)
+    earlier = run(PREVIOUS, [name, *REQUESTS, watch.channel, first_new])
+    rows = run(REQUESTED, [name, *REQUESTS, watch.channel, earlier[0][0] if earlier else first_new, scene.seq])
+    requests = list(map(Request._make, rows))
+    previous = requests.pop(0) if earlier else None
     if requests:
         tally.add(requests, previous)
         tally.last_id = requests[-1].id

@@ -42,40 +42,44 @@ def sweep() -> None:
     if _sweeping.acquire(blocking=False):
         try:
             with suppress(Overtaken):
-                Sweep(_scene).record()
+                Sweep(_scene).run()
         finally:
             _sweeping.release()
 
 
 class Sweep:
     def __init__(self, scene: Scene) -> None:
+        # Read first: all that follows is as new as the sweep that left this pulse.
         self.pulse = _pulse()
         # Staleness comes first, as it decides what is said of the rest.
-        self.watchdogs = sorted(Watchdog.objects.filter(enabled=True), key=lambda w: (not speaks_for_agents(w), w.pk))
+        watchdogs = sorted(Watchdog.objects.filter(enabled=True), key=lambda w: (not speaks_for_agents(w), w.pk))
         scene.catch_up()
-        scene.memories = {(w.pk, w.version): scene.memories.get((w.pk, w.version), {}) for w in self.watchdogs}
-        self.standing: dict[int, list[list[Any]]] = defaultdict(list)
-        unresolved = Alert.objects.filter(IS_UNRESOLVED)
-        for id, *alert in unresolved.values_list("watchdog_id", "id", "subject", "context", UNTOLD, "quiet_until"):
-            self.standing[id].append(alert)
-
-        self.errors: dict[int, str] = {}
-        self.steps: list[tuple[Watchdog, list[Step]]] = []
+        scene.memories = {(w.pk, w.version): scene.memories.get((w.pk, w.version), {}) for w in watchdogs}
+        self.watches = {
+            w: Watch(scene, w.threshold or 0, w.channel, scene.memories[w.pk, w.version]) for w in watchdogs
+        }
         self.hush = Hush(scene.now)
-        for watchdog in self.watchdogs:
-            watch = Watch(
-                scene, watchdog.threshold or 0, watchdog.channel, scene.memories[watchdog.pk, watchdog.version]
-            )
-            with self._contained(watchdog, watch):
+        self.errors: dict[Watchdog, str] = {}
+        self.unresolved: dict[int | None, list[list[Any]]] = defaultdict(list)
+        rows = Alert.objects.filter(IS_UNRESOLVED)
+        for id, *alert in rows.values_list("watchdog_id", "id", "subject", "context", UNTOLD, "quiet_until"):
+            self.unresolved[id].append(alert)
+
+    def run(self) -> None:
+        for watchdog, watch in self.watches.items():
+            with self._contained(watchdog):
                 found = {finding.subject: finding for finding in CONDITIONS[watchdog.condition].find(watch)}
                 self.hush.note(watchdog, watch, found)
-                self.steps.append((watchdog, list(self._steps(watchdog, found))))
+                self._record(watchdog, list(self._steps(watchdog, found)))
+        with self._turn():
+            for watchdog in self.watches:
+                if (error := self.errors.get(watchdog)) != watchdog.error:
+                    Watchdog.objects.filter(pk=watchdog.pk).update(error=error)
 
     def _steps(self, watchdog: Watchdog, found: dict[str, Condition]) -> Iterator[Step]:
         heard = bool(destinations.of(watchdog))
-        for id, subject, context, untold, quiet_until in self.standing[watchdog.pk]:
-            finding = found.pop(subject, None)
-            if finding is None:
+        for id, subject, context, untold, quiet_until in self.unresolved[watchdog.pk]:
+            if (finding := found.pop(subject, None)) is None:
                 yield Step(id)
             elif finding.context != context or (
                 heard and untold and not self.hush.holds(watchdog, subject, quiet_until)
@@ -84,28 +88,27 @@ class Sweep:
         for finding in found.values():
             yield Step.to(finding, quiet_until=self.hush.quiet_until(watchdog, finding))
 
+    def _record(self, watchdog: Watchdog, steps: list[Step]) -> None:
+        for start in range(0, len(steps), BATCH):
+            with self._turn() as book:
+                if Watchdog.objects.filter(pk=watchdog.pk, version=watchdog.version).exists():
+                    alerts.record(book, watchdog, steps[start : start + BATCH], self.hush)
+
     @contextmanager
-    def _contained(self, watchdog: Watchdog, watch: Watch) -> Iterator[None]:
+    def _contained(self, watchdog: Watchdog) -> Iterator[None]:
         """A watchdog that raises an error keeps its alerts as they are, and does not stop the others."""
         try:
             yield
+        except Overtaken:
+            raise
         except Exception as error:
-            watch.memory.clear()
+            # If the database is away, this ends the sweep, and the watchdog is not blamed.
+            _pulse()
+            self.watches[watchdog].memory.clear()
             # The error's own text might quote a message.
-            self.errors[watchdog.pk] = f"It could not be evaluated ({type(error).__name__}). The log has the cause."
-            if self.errors[watchdog.pk] != watchdog.error:
+            self.errors[watchdog] = f"It could not be evaluated ({type(error).__name__}). The log has the cause."
+            if self.errors[watchdog] != watchdog.error:
                 logger.exception("Watchdog %d (%s) could not be evaluated.", watchdog.pk, watchdog)
-
-    def record(self) -> None:
-        for watchdog, steps in self.steps:
-            for start in range(0, len(steps), BATCH):
-                with self._turn() as book:
-                    if Watchdog.objects.filter(pk=watchdog.pk, version=watchdog.version).exists():
-                        alerts.record(book, watchdog, steps[start : start + BATCH], self.hush)
-        with self._turn():
-            for watchdog in self.watchdogs:
-                if (error := self.errors.get(watchdog.pk)) != watchdog.error:
-                    Watchdog.objects.filter(pk=watchdog.pk).update(error=error)
 
     @contextmanager
     def _turn(self) -> Iterator[Book]:
