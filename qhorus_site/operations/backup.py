@@ -21,9 +21,7 @@ def back_up(folder: Path) -> None:
         with closing(sqlite3.connect(generated(draft / "qhorus.sqlite3", bytes))) as copy:
             connection.connection.backup(copy)
         generated(draft / "secret.key", settings.SECRET_KEY.encode)
-        # After the snapshot, so that it cannot hold a checkpoint whose key was not yet there.
-        if settings.QHORUS_SIGNING_KEY_FILE.exists():
-            generated(draft / "signing-key.pem", settings.QHORUS_SIGNING_KEY_FILE.read_bytes)
+        generated(draft / "signing-key.pem", settings.QHORUS_SIGNING_KEY_FILE.read_bytes)
         _flush(draft)
         draft.rename(folder)
     _flush(folder.parent)

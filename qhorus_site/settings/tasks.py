@@ -25,5 +25,11 @@ if CELERY_BROKER_URL == EMBEDDED_BROKER:
     # Without an event loop the worker acknowledges late, and would stall on a prefetch limit.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 elif CELERY_BROKER_URL.startswith("redis"):
-    # Without these, a Redis that has frozen or vanished is waited for without end.
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        # A lost task does no harm, and with acknowledgements a worker crashes if Redis dies while it holds one.
+        "ack_emulation": False,
+        # Without these, a Redis that has frozen or vanished is waited for without end.
+        "socket_timeout": 10,
+        "socket_connect_timeout": 5,
+        "socket_keepalive": True,
+    }
