@@ -4,6 +4,7 @@ import json
 from decimal import Decimal
 
 import pytest
+from django.core.management import call_command
 
 from tests.support.scenes import batch, listed, nothing_stored
 from tests.support.site import codes, ok, refused
@@ -225,3 +226,4 @@ def test_a_nul_or_a_lone_surrogate_does_not_turn_finished_work_into_an_error(pla
     outcome = planner.outcome(job)
     assert (outcome["status"], codes(sent), codes(outcome)) == ("fulfilled", ["text_replaced"], ["text_replaced"])
     assert (outcome["reply"]["content"], outcome["reply"]["data"]) == ("a\ufffdb\ufffd😀", {"k\ufffd": ["\ufffd"]})
+    call_command("verify_ledger")

@@ -98,7 +98,8 @@ def test_the_rate_limit_is_for_each_agent_and_channel_and_says_when_to_come_back
     refused(response := planner.try_send("STATUS", channel="slow"), 429, "rate_limited")
     engineer.send("STATUS", channel="slow")
 
-    assert 1 <= (seconds := int(response.headers["retry-after"])) <= 30
+    seconds = int(response.headers["retry-after"])
+    assert 1 <= seconds <= 30
     clock(seconds=seconds)
     planner.send("STATUS", channel="slow")
     refused(planner.try_send("STATUS", channel="slow"), 429, "rate_limited")

@@ -104,6 +104,18 @@ def test_a_member_that_is_removed_loses_sight_at_once_and_cannot_leak_its_result
         refused(engineer.try_send("DONE", "The merger is off", commitment_id=secret["id"]), 404, "not_found")
 
 
+@pytest.mark.parametrize("naming", ["the request", "a nudge"])
+def test_a_removed_delegate_cannot_leak_its_result_whatever_it_replies_to(planner, engineer, reviewer, secret, naming):
+    ok(planner.patch("/channels/board", members=["engineer", "reviewer"]))
+    engineer.reply("HANDOFF", secret, target="reviewer")
+    nudge = planner.reply("STATUS", secret, "Any news?")["message"]
+    ok(planner.patch("/channels/board", members=[]))
+
+    reference = {"commitment_id": secret["id"]} if naming == "the request" else {"in_reply_to": nudge["id"]}
+    with nothing_stored():
+        refused(reviewer.try_send("DONE", "The merger is off", **reference), 404, "not_found")
+
+
 def test_a_new_member_can_read_what_came_before(planner, reviewer, secret):
     ok(planner.patch("/channels/board", members=["reviewer"]))
     assert contents(listed(reviewer, "/messages")) == ["Read the merger"]

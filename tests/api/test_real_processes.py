@@ -33,7 +33,7 @@ def until_waiting(root, agent):
     def last_seen():
         return next(row["last_seen_at"] for row in listed(root, "/agents") if row["name"] == agent.name)
 
-    eventually(lambda: None is not last_seen() != last_seen() != last_seen())
+    eventually(lambda: len({last_seen() for _ in range(4)} - {None}) == 4)
 
 
 def group_is_gone(process):

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from commitments import gate
+from commitments.sweeps import sweep
 from messaging.drafts import Draft
 from messaging.refusals import Refusal
 from messaging.vocabulary import MessageType
@@ -122,6 +123,16 @@ def test_retry_sends_the_request_again_as_a_new_chain_about_the_old(planner, eng
     assert planner.outcome(job)["status"] == "failed"
 
 
+def test_a_chain_is_not_retried_again_while_its_retry_is_active(planner, engineer, reviewer):
+    job = planner.command("engineer")
+    child = engineer.reply("HANDOFF", job, target="reviewer")["commitment"]
+    reviewer.reply("FAILURE", child, "Torn")
+    staff("retry", child)
+
+    # A second click, or a filter that finds both links of the chain.
+    assert refusal("retry", child) == refusal("retry", job) == "still_active"
+
+
 def test_an_obligation_recorded_by_hand_is_outside_any_conversation(planner, engineer):
     first, second = planner.commitment(record()), planner.commitment(record(requester="Planner"))
 
@@ -139,18 +150,19 @@ def test_a_question_about_what_staff_asked_for_goes_to_staff(engineer):
 
 
 def test_in_a_race_to_close_one_wins_and_the_rest_are_told_the_real_state(site, planner, engineer, reviewer):
-    for _ in range(5):
-        job = planner.command("engineer")
-        *replies, [by_hand], cancelled = at_once(
+    for deadline in (None, None, 0.001, 0.005, 0.01, 0.02):
+        job = planner.command("engineer", deadline=deadline)
+        *replies, [by_hand], cancelled, _ = at_once(
             site,
             *(lambda k=kind, j=job: engineer.reply(k, j, target="reviewer") for kind in ("DONE", "FAILURE", "HANDOFF")),
             lambda j=job: gate.dispatch([gate.StaffAct(ADA, j["id"], gate.Act.DECLINE, "No")]),
             lambda j=job: ok(planner.post("/waits/cancel", commitment_id=j["id"])),
+            sweep,
         )
 
         closed = planner.commitment(job)
         losers = [reply for reply in replies if codes(reply) == ["already_closed"]]
         assert {reply["commitment"]["state"] for reply in losers} == {closed["state"]}
-        wins = 3 - len(losers) + (not isinstance(by_hand, Refusal)) + (closed["resolution"] == "cancelled")
+        wins = 3 - len(losers) + (not isinstance(by_hand, Refusal)) + (closed["state"] == "EXPIRED")
         assert wins == 1
         assert cancelled["commitment"]["state"] == planner.outcome(job)["commitment"]["state"]
