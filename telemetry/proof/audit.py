@@ -46,21 +46,29 @@ def _follow(span: Span, chain: Chain, texts: Texts) -> Iterator[tuple[Entry, dic
 
 
 def _check_page(span: Span, chain: Chain, texts: Texts, replay: Replay) -> None:
-    messages = span.messages()
-    changes = []
-    for entry, details in _follow(span, chain, texts):
-        message = messages.get(entry.seq)
-        if entry.kind == Entry.MESSAGE:
-            if message is None:
-                raise Fault(entry.seq, f"message {entry.seq} is missing.")
+    messages, changes = span.messages(), []
+    try:
+        for entry, details in _follow(span, chain, texts):
             changes += _take_changes(entry, details)
-            texts.check(entry.seq, message, details.pop("digest"))
-            _check_facts(entry, details, message)
-        elif message:
-            raise Fault(entry.seq, f"message {entry.seq} exists, and its entry records no message.")
-        elif entry.kind in ERASURES and (back := still_holding_text(details["messages"])):
-            raise Fault(back[0], f"message {back[0]} has its text, which entry {entry.seq} erased.")
+            _check_message(entry, details, messages.get(entry.seq), texts)
+    except Fault as fault:
+        # A commitment before it on this page may be the first that is bad.
+        if (last := fault.position - 1) >= span.first:
+            replay.check(Span(span.first, last), [each for each in changes if each[0].seq <= last], messages)
+        raise
     replay.check(span, changes, messages)
+
+
+def _check_message(entry: Entry, details: dict[str, Any], message: Message | None, texts: Texts) -> None:
+    if entry.kind == Entry.MESSAGE:
+        if message is None:
+            raise Fault(entry.seq, f"message {entry.seq} is missing.")
+        texts.check(entry.seq, message, details.pop("digest"))
+        _check_facts(entry, details, message)
+    elif message:
+        raise Fault(entry.seq, f"message {entry.seq} exists, and its entry records no message.")
+    elif entry.kind in ERASURES and (back := still_holding_text(details["messages"])):
+        raise Fault(back[0], f"message {back[0]} has its text, which entry {entry.seq} erased.")
 
 
 def _take_changes(entry: Entry, details: dict[str, Any]) -> list[tuple[Entry, dict[str, Any]]]:

@@ -111,7 +111,7 @@ def verify(
     lines = (line for line in iter(partial(file.readline, LINE_BYTES), b"") if not line.isspace())
     try:
         header = msgspec.json.decode(next(lines, b""), type=Header)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise Invalid(f"This is not an export of a ledger: its first line is no header ({error}).") from None
     chain = Chain(trusted or [*header.public_keys, *(seal.public_key for seal in held)])
     chain.expect(held)

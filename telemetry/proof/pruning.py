@@ -1,12 +1,12 @@
 """Erases old text in bulk, a little in each transaction, so that the site goes on working."""
 
-import re
 from datetime import UTC, datetime
 
 from django.db.models import Exists, OuterRef, Q
 
 from commitments.models import IS_ACTIVE, Commitment
 from messaging.hashing import time_text
+from messaging.input import numbers
 from messaging.ledger import writing
 from messaging.models import Message
 from messaging.parties import Party
@@ -22,7 +22,7 @@ AGES = "Give an age with its unit ('90d', '12 hours', 'P90D'), or a timestamp wi
 
 def cutoff(text: str) -> datetime:
     # Elsewhere '90' is seconds and '6m' is minutes. Whoever meant days or months here would lose everything.
-    if re.fullmatch(r"[0-9.]+\s*m?", text.strip().lower()):
+    if numbers.exact(text.strip().lower().removesuffix("m")) is not None:
         raise Invalid(f"{quote(text)} could mean several things. {AGES}")
     if (moment := periods.moment(text, AGES)) > datetime.now(UTC):
         raise Invalid(f"{quote(text)} is in the future. {AGES}")

@@ -50,7 +50,7 @@ class Seal(Struct):
                 seal = msgspec.json.decode(file.read(FILE_BYTES), type=cls)
         except OSError as error:
             raise Invalid(f"The checkpoint {path} cannot be read: {error.strerror}.") from None
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             hint = "Give the JSON that GET /api/v1/ledger/checkpoint returns."
             raise Invalid(f"{path} is not a checkpoint: {error}. {hint}") from None
         if not seal.genuine:

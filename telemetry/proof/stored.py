@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from django.db import OperationalError
+
 from commitments.models import Commitment
 from commitments.queries import COMMITMENTS
 from messaging import history
@@ -32,7 +34,11 @@ class Span(NamedTuple):
         key = table.model._meta.pk.attname
         try:
             return {row.__dict__[key]: row for row in table.where(f"{key} BETWEEN %s AND %s ORDER BY {key}", self)}
-        except UNREADABLE as error:
+        except (*UNREADABLE, OperationalError) as error:
+            if isinstance(error, OperationalError) and "decode to UTF-8" not in str(error):
+                raise
+            # Ends the half-read statement, which would pin SQLite's log.
+            run("SELECT 1")
             if self.first == self.last:
                 raise Fault(self.first, f"its {table.model._meta.verbose_name} cannot be read: {error}") from None
             for seq in range(self.first, self.last + 1):

@@ -19,7 +19,7 @@ CHANNEL, OBLIGOR = 0, 1
 ACTIVE = "resolved_at IS NULL"
 ENDED = f"resolved_at IS NOT NULL AND NOT (state = '{State.DELEGATED}')"
 REQUEST = f"SELECT created_at FROM {COMMITMENTS.name} WHERE id = c.chain_id"
-REQUESTED_AT = f"CASE WHEN id = chain_id THEN created_at ELSE ({REQUEST}) END"
+REQUESTED_AT = f"CASE WHEN depth = 1 THEN created_at ELSE ({REQUEST}) END"
 
 
 class Obligations(Struct):
@@ -92,10 +92,9 @@ def _outcomes(scope: Scope) -> list[Group]:
 
 def _troubles(scope: Scope) -> list[Group]:
     now = datetime.now(UTC)
-    silent = stuck.unacknowledged(now, stuck.threshold("UNACKNOWLEDGED")) | stuck.stalled(
-        now, stuck.threshold("CONVERSATION_STALL")
-    )
+    silent = stuck.unacknowledged(now, stuck.threshold("UNACKNOWLEDGED"))
+    silent |= stuck.stalled(now, stuck.threshold("CONVERSATION_STALL"))
     where, params = scope.where("chain_id", "obligor")
-    rows = Commitment.objects.filter(IS_ACTIVE).extra(where=[where], params=params).values_list("channel", "obligor")
+    rows = Commitment.objects.filter(IS_ACTIVE).extra(where=[where], params=params).values_list("obligor", "channel")
     counted = rows.annotate(late=Count("id", filter=Q(expires_at__lte=now)), silent=Count("id", filter=silent))
-    return [(channel, obligor, *[0] * 9, late, silent) for channel, obligor, late, silent in counted]
+    return [(channel, obligor, *[0] * 9, late, silent) for obligor, channel, late, silent in counted]
