@@ -29,9 +29,13 @@ def chains(ids: Collection[int]) -> list[Commitment]:
     return COMMITMENTS.where(f"chain_id IN ({named}) ORDER BY chain_id, depth", list(ids))
 
 
+def about(chain_ids: Collection[int]) -> list[Commitment]:
+    """The questions about these chains, and their retries."""
+    return COMMITMENTS.where(f"about_id IN ({marks(chain_ids)})", list(chain_ids))
+
+
 def questions_about(chain_ids: Collection[int], active: bool = True) -> list[Commitment]:
-    found = COMMITMENTS.where(f"about_id IN ({marks(chain_ids)})", list(chain_ids))
-    return sorted((c for c in found if c.is_question and (c.active or not active)), key=lambda c: c.id)
+    return sorted((c for c in about(chain_ids) if c.is_question and (c.active or not active)), key=lambda c: c.id)
 
 
 def in_conversation(

@@ -121,8 +121,10 @@ class Reference:
         """A worker that was removed from a private channel must not post its result in `general` by accident."""
         draft, name = self._draft, self._sender.name
         self._book.flush()
+        # A commitment's id is a message's too.
+        chain = f"SELECT chain_id FROM {MESSAGES.name} WHERE id = %s"
         mine = queries.COMMITMENTS.where(
-            "(id IN (%s, %s) OR correlation_id = %s) AND %s IN (requester, obligor) LIMIT 1",
+            f"(chain_id IN (({chain}), ({chain})) OR correlation_id = %s) AND %s IN (requester, obligor) LIMIT 1",
             [draft.commitment_id, draft.in_reply_to, draft.correlation_id, name],
         )
         if mine:

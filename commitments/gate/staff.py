@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import assert_never
 
+from commitments import queries
 from commitments.gate import moves
 from commitments.gate.book import Book
 from commitments.gate.deadlines import on_contact, require_active
@@ -115,6 +116,11 @@ class StaffAct(Order[Commitment]):
 
     def _retry(self, book: Book, last: Commitment, reason: Body) -> Commitment:
         book.flush()
+        for earlier in on_contact(book, book.adopt(queries.about([last.chain_id]))):
+            if earlier.active:
+                raise Conflict(
+                    "still_active", f"This was already retried as commitment {earlier.id}, still {earlier.state}."
+                )
         request = history.load([last.chain_id])[last.chain_id]
         if request.redacted:
             raise Conflict("redacted", f"The text of request {request.id} was erased, so it cannot be sent again.")
