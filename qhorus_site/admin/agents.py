@@ -19,7 +19,8 @@ from qhorus_site.admin.commitments import stuck
 from qhorus_site.admin.kit import cells, counting, fields, links
 from qhorus_site.admin.kit.acts import Act
 from qhorus_site.admin.kit.filters import Filter
-from qhorus_site.admin.kit.pages import Page, column
+from qhorus_site.admin.kit.lists import column
+from qhorus_site.admin.kit.pages import Page
 from qhorus_site.mcp.client_config import client_config
 from qhorus_site.wire import inputs
 from telemetry.models.watchdogs import IS_UNRESOLVED, Alert

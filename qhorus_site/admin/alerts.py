@@ -1,9 +1,8 @@
-"""Alerts, their silences and their deliveries."""
+"""Alerts and their silences."""
 
 from typing import Any
 
 from django import forms
-from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -14,9 +13,9 @@ from messaging.models import Agent, Channel
 from qhorus_site.admin.kit import cells, fields, links
 from qhorus_site.admin.kit.acts import Act
 from qhorus_site.admin.kit.filters import Before, one_of
-from qhorus_site.admin.kit.pages import Page, column
-from telemetry.delivery import outbox
-from telemetry.models import Alert, AlertState, Delivery, DeliveryState, Silence, Watchdog
+from qhorus_site.admin.kit.lists import column
+from qhorus_site.admin.kit.pages import Page
+from telemetry.models import Alert, AlertState, Silence, Watchdog
 from telemetry.watchdogs import acts
 from telemetry.watchdogs.conditions import CONDITIONS
 
@@ -159,43 +158,3 @@ class Silences(Page):
 
     def silence(self, row: Silence) -> str:
         return cells.headline(links.page(Silence, row.pk), f"#{row.pk}", row.reason)
-
-
-class Redeliver(Act):
-    name, label = "retry", "Retry now"
-
-    def applies(self) -> bool:
-        return self.subject.state in (DeliveryState.FAILED, DeliveryState.PENDING)
-
-    def carry_out(self, **given: Any) -> HttpResponse:
-        outbox.retry(self.party, self.subject.pk)
-        return self.done("It will be sent again in a moment.")
-
-
-class Deliveries(Page):
-    empty = "No alert has been sent anywhere. Give a watchdog a destination, or set QHORUS_ALERT_URL."
-    list_display = (
-        "delivery",
-        STATE,
-        column("alert_id", "alert", lambda id: cells.link(links.page(Alert, id), f"#{id}")),
-        "attempts",
-        column("error", "error"),
-        column("created_at", "queued", cells.when),
-    )
-    list_filter = (
-        one_of("state", "state", {state.value: state.capitalize() for state in DeliveryState}, "tabs"),
-        Before,
-    )
-    sortable_by = ()
-    facts = (
-        "destination",
-        "event",
-        *list_display[1:],
-        column("next_attempt_at", "next attempt"),
-        column("delivered_at", "delivered"),
-    )
-    acts = (Redeliver,)
-
-    @admin.display
-    def delivery(self, row: Delivery) -> str:
-        return cells.headline(links.page(Delivery, row.pk), f"#{row.pk} {row.event}", row.destination)

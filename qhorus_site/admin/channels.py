@@ -11,7 +11,8 @@ from messaging import channels
 from messaging.models import Channel, Message
 from qhorus_site.admin.kit import cells, fields, links
 from qhorus_site.admin.kit.acts import Act
-from qhorus_site.admin.kit.pages import Page, column
+from qhorus_site.admin.kit.lists import column
+from qhorus_site.admin.kit.pages import Page
 from qhorus_site.wire.inputs import CreateChannel
 
 

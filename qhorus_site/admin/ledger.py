@@ -14,7 +14,8 @@ from messaging.models import Entry, Message
 from qhorus_site.admin.kit import cells, fields, links, texts
 from qhorus_site.admin.kit.acts import Act
 from qhorus_site.admin.kit.filters import Before, ByChannel, ByConversation, Filter, by_party
-from qhorus_site.admin.kit.pages import Page, column, id_in
+from qhorus_site.admin.kit.lists import column
+from qhorus_site.admin.kit.pages import Page, id_in
 from telemetry.models import Verification
 from telemetry.proof import checkpoints, redaction, verifications
 

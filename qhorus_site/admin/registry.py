@@ -4,16 +4,17 @@ from typing import Any
 
 from axes.models import AccessAttempt
 from django.contrib import admin
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django_celery_beat.models import PeriodicTask
 
 from commitments.models import Commitment
 from messaging.models import Agent, Channel, Entry, Head, InboxItem, Key, Message, Pulse
-from qhorus_site.admin import agents, alerts, channels, ledger, schedule, users, watchdogs
+from qhorus_site.admin import agents, alerts, channels, deliveries, ledger, schedule, users, watchdogs
 from qhorus_site.admin.commitments.page import Commitments
 from qhorus_site.admin.kit import cells
 from qhorus_site.admin.kit.filters import Before
-from qhorus_site.admin.kit.pages import Page, column
+from qhorus_site.admin.kit.lists import column
+from qhorus_site.admin.kit.pages import Page
 from telemetry.models import Alert, Checkpoint, Delivery, Silence, Verification, Watchdog
 
 
@@ -28,13 +29,14 @@ PAGES = {
     Channel: channels.Channels,
     Alert: alerts.Alerts,
     Silence: alerts.Silences,
-    Delivery: alerts.Deliveries,
+    Delivery: deliveries.Deliveries,
     Watchdog: watchdogs.Watchdogs,
     Entry: ledger.Entries,
     Message: ledger.Messages,
     Verification: ledger.Verifications,
     PeriodicTask: schedule.Schedule,
     User: users.Users,
+    Group: users.Roles,
     AccessAttempt: users.FailedSignIns,
     Key: plain(
         "prefix",
@@ -49,7 +51,7 @@ PAGES = {
 }
 
 site = admin.site
-# Importing Django's page for users has registered it, and that for groups.
-site.unregister(User)
+# Importing Django's pages for these two has registered them.
+site.unregister([User, Group])
 for model, page in PAGES.items():
     site.register(model, page)

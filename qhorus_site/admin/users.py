@@ -5,7 +5,7 @@ from typing import Any
 from axes.models import AccessAttempt
 from django import forms
 from django.contrib import admin
-from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -14,15 +14,18 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from qhorus_site.admin.kit import cells, links
 from qhorus_site.admin.kit.acts import Act
-from qhorus_site.admin.kit.pages import Page, column
+from qhorus_site.admin.kit.lists import Listing, column
+from qhorus_site.admin.kit.pages import Page
 
 ROLES = "A Viewer reads. A Resolver also acts on commitments and alerts. An Administrator does everything."
 
 
-class Users(UserAdmin):
-    list_display = ("username", "role", "is_active", "last_login")
+class Users(Listing, UserAdmin):
+    list_display = ("username", "role", column("is_active", "active"), column("last_login", "signed in", cells.when))
+    list_display_links = ("username",)
     list_filter = ()
-    actions = None
+    ordering = ("username",)
+    search_help_text = "Name or email"
     filter_horizontal = ()
     fieldsets = ((None, {"fields": ("username", "password", "email", "groups", "is_active", "is_superuser")}),)
     add_fieldsets = ((None, {"fields": ("username", "password1", "password2", "groups")}),)
@@ -60,6 +63,11 @@ class Users(UserAdmin):
     @admin.display
     def role(self, row: User) -> str:
         return "Superuser" if row.is_superuser else ", ".join(group.name for group in row.groups.all())
+
+
+class Roles(Listing, GroupAdmin):
+    list_display_links = ("__str__",)
+    search_fields = ()
 
 
 class Unlock(Act):

@@ -11,7 +11,8 @@ from messaging.input import names
 from qhorus_site.admin.alerts import Hush
 from qhorus_site.admin.kit import cells, fields, links
 from qhorus_site.admin.kit.acts import Act
-from qhorus_site.admin.kit.pages import Page, column
+from qhorus_site.admin.kit.lists import column
+from qhorus_site.admin.kit.pages import Page
 from telemetry.delivery import destinations
 from telemetry.models import Watchdog
 from telemetry.watchdogs import acts
@@ -113,4 +114,5 @@ class Watchdogs(Page):
         return f"{row.threshold:g}{'%' if unit == 'percent' else ''}"
 
     def sent_to(self, row: Watchdog) -> str:
-        return ", ".join(destinations.labels(row)) or "The site's destination"
+        fallback = "The site's destination" if destinations.of(row) else "Nowhere: it shows only here"
+        return ", ".join(destinations.labels(row)) or fallback

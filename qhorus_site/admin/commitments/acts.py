@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 from django import forms
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils.html import format_html, format_html_join
 
 from commitments import gate
 from commitments.models import IS_ACTIVE, Commitment
@@ -15,11 +17,13 @@ from commitments.sweeps import BATCH
 from messaging.drafts import Draft
 from messaging.input import names
 from messaging.refusals import Conflict, Refusal
+from messaging.sight import Sight
 from messaging.vocabulary import STAFF, MessageType
 from qhorus_site.admin.kit import fields, links
 from qhorus_site.admin.kit.acts import Act
 
 REASON = "The parties see this, and the ledger keeps it."
+POOLS = 4
 RETRIES = Commitment.objects.filter(about_id=OuterRef("chain_id"), is_question__isnull=True)
 
 
@@ -33,11 +37,18 @@ class StaffAct(Act):
     # Those of a list's rows that it can work on.
     eligible: ClassVar[Q] = IS_ACTIVE
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.consider([self.subject] if self.subject else [])
+
     def start(self) -> dict[str, Any]:
         return {"seen": self.subject and self.subject.version}
 
     def applies(self) -> bool:
         return self.subject.active
+
+    def consider(self, commitments: Sequence[Commitment]) -> None:
+        """Learns what it would act on, or the first of those, before it is drawn."""
 
     def order(self, id: int, seen: int, **given: Any) -> gate.StaffAct:
         return gate.StaffAct(self.party, id, gate.Act(self.name), seen_version=seen, **given)
@@ -66,6 +77,18 @@ class Reassign(StaffAct):
     explanation = "Hands the work to someone else. The requester's wait follows it."
     target = fields.target(label="To", required=False, help_text="If empty, the target that the request named.")
     deadline = fields.deadline(label="New deadline", required=False, help_text="If empty, the deadline stays.")
+
+    def consider(self, commitments: Sequence[Commitment]) -> None:
+        """Offers the pools where another agent can do what the obligor can."""
+        if len(obligors := {commitment.obligor for commitment in commitments}) == 1 and (name := obligors.pop()):
+            directory = Sight.of().directory
+            peers = {
+                t: [p for p in directory.covered_by(t) if p.name != name] for t in directory.agent(name).party().targets
+            }
+            button = '<button type="button" class="btn" data-fill="{0}">{0} ({1} other agent{2})</button>'
+            pools = [(target, len(others), pluralize(others)) for target, others in peers.items() if others]
+            hint = f"If empty, the target that the request named, even if that is {name}."
+            self.fields["target"].help_text = format_html("{}<br>{}", hint, format_html_join("", button, pools[:POOLS]))
 
 
 class Nudge(StaffAct):

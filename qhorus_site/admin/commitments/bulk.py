@@ -46,13 +46,15 @@ def view(page: "Commitments", request: HttpRequest, name: str) -> HttpResponse:
             too_many = f"One act works on at most {MOST:,} commitments. Narrow the filter."
             messages.warning(request, too_many if ids else f"None of those commitments can be {act.past.lower()}.")
             return redirect(back)
+    sample = list(Commitment.objects.filter(id__in=ids[:SAMPLE]).order_by("id"))
+    form.consider(sample)
     return page.render(
         request,
         "qhorus/bulk.html",
         f"{act.label} {len(ids):,} commitment{pluralize(len(ids))}",
         form=form,
         ids=" ".join(map(str, ids)),
-        sample=Commitment.objects.filter(id__in=ids[:SAMPLE]).order_by("id"),
+        sample=sample,
         more=max(0, len(ids) - SAMPLE),
         back=back,
     )

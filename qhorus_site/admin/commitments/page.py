@@ -14,7 +14,8 @@ from qhorus_site.admin.commitments import bulk, filters, story, stuck
 from qhorus_site.admin.commitments.acts import ACTS, Record
 from qhorus_site.admin.kit import cells, links
 from qhorus_site.admin.kit.filters import Before, ByChannel, ByConversation, by_party, one_of
-from qhorus_site.admin.kit.pages import Page, column, id_in
+from qhorus_site.admin.kit.lists import column
+from qhorus_site.admin.kit.pages import Page, id_in
 
 REQUESTER, CHANNEL = column("requester", "requester", cells.party), column("channel", "channel", cells.channel)
 

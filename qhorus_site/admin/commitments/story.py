@@ -29,6 +29,8 @@ class Event:
 
     @property
     def word(self) -> str:
+        if self.by_staff and self.message.type == MessageType.STATUS and not self.message.notice:
+            return "Note"
         return cells.words(self.message.notice or self.message.type)
 
 

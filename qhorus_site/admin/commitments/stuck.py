@@ -33,7 +33,8 @@ def stuck() -> Q:
     return IS_ACTIVE & (
         overdue()
         | Q(obligor__in=[*disabled, *rules.subjects("AGENT_STALE")])
-        | rules.unacknowledged(now, rules.threshold("UNACKNOWLEDGED"))
+        # Approvals have their own queue, and reassigning all stuck work must not hand them to an agent.
+        | (rules.unacknowledged(now, rules.threshold("UNACKNOWLEDGED")) & ~Q(target=STAFF))
         | rules.stalled(now, rules.threshold("CONVERSATION_STALL"))
     )
 

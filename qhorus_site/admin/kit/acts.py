@@ -15,6 +15,8 @@ from messaging.refusals import Refusal
 
 class Act(forms.Form):
     template_name = "qhorus/fields.html"
+    # Templates read the labels of these classes, and would otherwise try to call them.
+    do_not_call_in_templates = True
 
     name: ClassVar[str]
     label: ClassVar[str]

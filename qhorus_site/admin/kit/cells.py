@@ -17,7 +17,8 @@ from messaging.vocabulary import CAPABILITY
 from qhorus_site.admin.kit import links
 
 NOTHING = SafeString('<span class="nothing">&ndash;</span>')
-HEADLINE_CHARS = 200
+HEADLINE_CHARS = 300
+MINUTE = timedelta(minutes=1)
 UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 
@@ -32,6 +33,10 @@ def span(length: timedelta) -> str:
     return "0 s"
 
 
+def _roughly(length: timedelta) -> str:
+    return span(abs(length) // MINUTE * MINUTE or length)
+
+
 def _time(moment: datetime, text: str) -> SafeString:
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact(moment), text)
 
@@ -42,7 +47,7 @@ def exact(moment: datetime) -> str:
 
 def since(moment: datetime) -> SafeString:
     """How far it is from now, either way."""
-    return _time(moment, span(timezone.now() - moment))
+    return _time(moment, _roughly(timezone.now() - moment))
 
 
 def when(moment: datetime | None) -> SafeString:
@@ -51,7 +56,7 @@ def when(moment: datetime | None) -> SafeString:
     past = timezone.now() - moment
     if abs(past) < timedelta(seconds=1):
         return _time(moment, "just now")
-    return _time(moment, f"{span(past)} ago" if past > timedelta() else f"in {span(past)}")
+    return _time(moment, f"{_roughly(past)} ago" if past > timedelta() else f"in {_roughly(past)}")
 
 
 def link(url: str, text: object) -> SafeString:

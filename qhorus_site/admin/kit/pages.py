@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from django.contrib import admin
 from django.contrib.admin.utils import label_for_field, lookup_field
-from django.contrib.admin.views.main import PAGE_VAR, ChangeList
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,20 +13,9 @@ from django.utils.text import capfirst
 
 from messaging.input import numbers
 from messaging.refusals import Invalid
-from qhorus_site.admin.kit import cells, counting, links
+from qhorus_site.admin.kit import cells, links
 from qhorus_site.admin.kit.acts import Act
-from qhorus_site.admin.kit.filters import Before
-from qhorus_site.admin.menu import LABELS
-
-
-def column(field: str, label: str, look: Callable[[Any], Any] = cells.show, sortable: bool = False) -> Any:
-    """A column or a fact that shows one attribute."""
-
-    def cell(row: Any) -> Any:
-        return look(getattr(row, field))
-
-    cell.__name__ = field
-    return admin.display(cell, description=label, ordering=field if sortable else None)
+from qhorus_site.admin.kit.lists import Listing
 
 
 def id_in(text: str) -> int | None:
@@ -38,40 +25,8 @@ def id_in(text: str) -> int | None:
     return None
 
 
-class Rows(ChangeList):
-    def get_results(self, request: HttpRequest) -> None:
-        super().get_results(request)
-        self.result_list = list(self.result_list)
-        self.model_admin.prepare(self.result_list)  # type: ignore[attr-defined]
-        self.narrowed = self.has_active_filters or bool(self.query)
-        self.figure = counting.figure(self.result_count)
-        self.previous = self.page_num > 1 and self.get_query_string({PAGE_VAR: self.page_num - 1})
-        self.first_row = (self.page_num - 1) * self.list_per_page + 1
-        self.last_row = self.first_row + len(self.result_list) - 1
-        self.next = self._next()
-
-    def _next(self) -> str | None:
-        if not self.multi_page or self.last_row >= self.result_count:
-            return None
-        if self.last_row < counting.MOST or Before not in self.list_filter:
-            return self.get_query_string({PAGE_VAR: self.page_num + 1})
-        return self.get_query_string({Before.parameter_name: self.result_list[-1].pk})
-
-
-class Page(admin.ModelAdmin):
-    change_list_template = "qhorus/list.html"
+class Page(Listing):
     page_template: ClassVar[str] = "qhorus/page.html"
-    list_display_links = None
-    list_per_page = 50
-    list_max_show_all = 0
-    actions = None
-    ordering: Any = ("-pk",)
-    paginator: Any = counting.CappedPaginator
-    show_full_result_count = False
-    show_facets = admin.ShowFacets.NEVER
-
-    # What the list says while it has no rows.
-    empty: ClassVar[str] = "Nothing here yet."
     # The field that names a row in its address.
     key: ClassVar[str] = "pk"
     facts: ClassVar[Sequence[Any]] = ()
@@ -80,9 +35,6 @@ class Page(admin.ModelAdmin):
 
     def heading(self, row: Any) -> str:
         return str(row)
-
-    def prepare(self, rows: list[Any]) -> None:
-        """Fetches what the columns need, for all the rows on a page at once."""
 
     def details(self, request: HttpRequest, row: Any) -> dict[str, Any]:
         """What `page_template` needs besides the facts."""
@@ -96,13 +48,6 @@ class Page(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
-
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        # Django's free lookups would scan the history, and let a reader test guesses at a column that is not shown.
-        return any(lookup == spec.parameter_name for spec in self.list_filter)  # type: ignore[union-attr]
-
-    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
-        return Rows
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         lookup = {"pk": id_in(object_id)} if self.key == "pk" else {f"{self.key}__iexact": object_id}
@@ -121,9 +66,6 @@ class Page(admin.ModelAdmin):
         if (found := self.get_object(request, key)) is None:
             raise Http404(f"There is no such {self.opts.verbose_name}.")
         return found
-
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": LABELS[self.opts.label_lower], **(extra_context or {})})
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         if self.add_act is None or not self.has_add_permission(request):
@@ -144,13 +86,14 @@ class Page(admin.ModelAdmin):
                 return response
             row = self.row(request, object_id)
         self.prepare([row])
+        facts = (self._fact(name, row) for name in self.facts or self.list_display)
         forms = [tried if tried and name == tried.name else act(request, row) for name, act in allowed.items()]
         return self.render(
             request,
             self.page_template,
             self.heading(row),
             row=row,
-            facts=[self._fact(name, row) for name in self.facts or self.list_display],
+            facts=[(label, value) for label, value in facts if value != cells.NOTHING],
             forms=[form for form in forms if form.is_bound or form.applies()],
             tried=tried,
             read_only=self.acts and not allowed,

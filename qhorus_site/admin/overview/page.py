@@ -2,24 +2,27 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils import timezone
+from django.utils.html import format_html
 
 from commitments.models import Commitment
 from messaging.models import Agent
 from messaging.vocabulary import EVERYONE
 from qhorus_site.admin.commitments import stuck
+from qhorus_site.admin.deliveries import FAILING
 from qhorus_site.admin.kit import counting, links
 from qhorus_site.admin.kit.counting import Tile
 from qhorus_site.admin.overview import plots
 from qhorus_site.operations.quiet import beat_gone_quiet
-from telemetry.models import Alert, AlertState, Delivery, DeliveryState
+from telemetry.models import Alert, AlertState, Delivery
 from telemetry.proof import verifications
+from telemetry.watchdogs import readings
+from telemetry.watchdogs.stuck import threshold
 
 SHOWN = 5
 
@@ -48,10 +51,9 @@ def overview(request: HttpRequest) -> dict[str, Any]:
         Tile("Alerts firing", counting.count(alerts), links.rows(Alert, state=AlertState.FIRING), "bad"),
         Tile("Waiting for staff", counting.count(approvals), reverse("admin:approvals"), "warn"),
     ]
-    yesterday = timezone.now() - timedelta(days=1)
     return {
         "quiet": beat_gone_quiet(),
-        "undelivered": counting.count(Delivery.objects.filter(state=DeliveryState.FAILED, created_at__gt=yesterday)),
+        "undelivered": counting.count(Delivery.objects.filter(FAILING)),
         "verified": verifications.latest(),
         "new_site": not Agent.objects.exists(),
         "tiles": tiles,
@@ -76,6 +78,8 @@ def _piles(jammed: list[tuple[str | None, str | None, datetime]]) -> list[Pile]:
         opened[obligor or target].append(created_at)
     largest = sorted(opened, key=lambda name: -len(opened[name]))[:SHOWN]
     agents = {agent.name: agent for agent in Agent.objects.filter(name__in=[name or "" for name in largest])}
+    limit = threshold("CONTEXT_PRESSURE")
+    full = {name: reading.pct for name, reading in readings.latest(list(agents)).items() if reading.pct > limit}
     # Past the count's limit, each pile may be larger than the part of it that was read.
     more = "+" * (len(jammed) > counting.MOST)
     return [
@@ -83,14 +87,17 @@ def _piles(jammed: list[tuple[str | None, str | None, datetime]]) -> list[Pile]:
             name,
             f"{len(opened[name]):,}{more}",
             opened[name][0],
-            _why(agents.get(name or "")),
+            _why(agents.get(name or ""), full.get(name or "")),
             urlencode({"show": "stuck", "obligor": name or EVERYONE}),
         )
         for name in largest
     ]
 
 
-def _why(agent: Agent | None) -> str:
+def _why(agent: Agent | None, context_used: float | None) -> str:
     if agent is None:
         return "nobody has taken it up"
-    return "disabled" if agent.disabled else stuck.last_call(agent)
+    if agent.disabled:
+        return "disabled"
+    call = stuck.last_call(agent)
+    return format_html("{}, with its context {}% full", call, f"{context_used:g}") if context_used else call

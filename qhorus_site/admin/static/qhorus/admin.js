@@ -47,6 +47,7 @@ function countTicks() {
 
 document.addEventListener("click", async ({ target }) => {
   for (const menu of all(".drop[open]")) if (!menu.contains(target)) menu.open = false;
+  if (target.dataset.fill) target.closest(".field").querySelector("input").value = target.dataset.fill;
   if (target.dataset.copy) {
     const source = document.getElementById(target.dataset.copy);
     getSelection().selectAllChildren(source);
