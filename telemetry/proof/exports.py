@@ -98,7 +98,8 @@ def export(progress: Progress = unwatched) -> Iterator[bytes]:
 
 def _line(entry: Entry, message: Message | None) -> EntryLine:
     line = EntryLine(*_columns(entry))
-    line.created_at = entry.created_at and time_text(entry.created_at)
+    # SQLite gives None for a time that it cannot read.
+    line.created_at = time_text(entry.created_at) if entry.created_at else ""
     if message and not is_blank(message):
         line.body = Body(*_body(message))
     return line

@@ -6,12 +6,16 @@ from typing import Any
 
 from django.db import connection
 
-from messaging.db.sql import run
+from messaging import limits
+from messaging.db.sql import cursor, run
 
 logger = logging.getLogger(__name__)
 
 # Writers wait while a try does, so each is short.
 TRIES, TRY_MILLISECONDS = 10, 200
+# A row that SQLite moves can leave a copy in the unused part of its old page, and only rebuilding the file removes
+# that. A larger file would keep writers waiting for too long.
+REBUILT_BYTES = 32 * limits.MIB
 
 
 def _marker() -> Path:
@@ -35,10 +39,18 @@ def _emptied() -> bool:
     database.turn.take()
     try:
         run(f"PRAGMA busy_timeout = {TRY_MILLISECONDS}")
-        [(busy, _, _)] = run("PRAGMA wal_checkpoint(TRUNCATE)")
-        if not busy:
+        emptied = _checkpoint()
+        if emptied and Path(database.settings_dict["NAME"]).stat().st_size <= REBUILT_BYTES:
+            cursor().execute("VACUUM")
+            emptied = _checkpoint()
+        if emptied:
             _marker().unlink(missing_ok=True)
-        return not busy
+        return emptied
     finally:
         database.turn.give_back()
         run(f"PRAGMA busy_timeout = {patience}")
+
+
+def _checkpoint() -> bool:
+    [(busy, _, _)] = run("PRAGMA wal_checkpoint(TRUNCATE)")
+    return not busy

@@ -33,7 +33,7 @@ class Seal(Struct):
 
     @classmethod
     def of(cls, row: Checkpoint) -> Self:
-        signed_at = row.signed_at and time_text(row.signed_at)
+        signed_at = time_text(row.signed_at) if row.signed_at else ""
         return cls(row.seq, row.hash, signed_at, row.key_id, row.public_key, row.signature)
 
     @classmethod

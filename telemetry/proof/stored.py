@@ -16,7 +16,7 @@ from telemetry.models import Checkpoint
 from telemetry.proof.faults import UNREADABLE, Fault
 from telemetry.proof.seals import Seal
 
-PAGE_ROWS = 1000
+PAGE_ROWS = 4000
 CHECKPOINTS = Table(Checkpoint)
 POSITIONED: dict[str, Table] = {"entry": ENTRIES, "message": MESSAGES, "commitment": COMMITMENTS}
 

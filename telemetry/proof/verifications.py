@@ -9,7 +9,7 @@ from messaging.ledger import writing
 from messaging.parties import SYSTEM, Party
 from messaging.refusals import Refusal
 from telemetry.models import Verification
-from telemetry.proof import audit
+from telemetry.proof import audit, checkpoints
 from telemetry.proof.faults import Fault
 
 logger = logging.getLogger(__name__)
@@ -59,6 +59,8 @@ def run_pending() -> None:
 def report_unsigned(error: Fault | Refusal) -> None:
     """Makes beat's refusal to sign the latest result, so that staff see it."""
     fault = f"No checkpoint is being signed. {error}"
+    if isinstance(error, Fault) and (copy := checkpoints.copy_path()).exists():
+        fault += f" If you restored an older backup, move {copy} away."
     if (last := latest()) is None or last.fault != fault:
         _fail(Verification(requested_by=SYSTEM.name, requested_at=datetime.now(UTC)), error, fault)
 

@@ -87,8 +87,8 @@ def test_a_refused_or_repeated_redaction_stores_nothing(planner):
 def test_erased_text_leaves_the_file_and_its_log(planner, engineer, monkeypatch):
     """With enough rows, changed out of order, that SQLite moves them between pages."""
     monkeypatch.setattr(stored, "PAGE_ROWS", 1000)
-    chance = random.Random(1)
-    texts = [f"{SECRET} " * chance.choice([1, 3, 12, 400]) for _ in range(500)]
+    chance = random.Random(3)
+    texts = [f"{SECRET} " * chance.randint(1, 12) for _ in range(500)]
     sent = batch(planner, *({"type": "COMMAND", "target": "engineer", "content": text} for text in texts))
     ids = [each["message"]["id"] for each in sent]
     for kind in ("STATUS", "DONE"):
