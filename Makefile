@@ -39,7 +39,7 @@ test-browser: .venv/dev
 	env -u DATABASE_URL $(BIN)/pytest -q tests/browser
 
 test-faults: .venv/dev
-	POSTGRES_URL=$(POSTGRES_URL) $(BIN)/pytest -q tests/faults
+	env -u DATABASE_URL $(BIN)/pytest -q tests/faults
 
 test-packaging: .venv/dev
 	env -u DATABASE_URL $(BIN)/pytest -q tests/packaging

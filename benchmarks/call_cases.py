@@ -28,8 +28,8 @@ class Caller:
         async with self.http.request(method, url, data=data, headers=HEADERS) as response:
             text = await response.read()
         self.stage.latest_seconds = time.perf_counter() - began
-        answer = json.loads(text or "{}")
-        if not response.ok or "error" in answer or answer.get("result", {}).get("isError"):
+        answer = json.loads(text or "{}") if response.ok else {"error": response.status}
+        if "error" in answer or answer.get("result", {}).get("isError"):
             raise BenchmarkError(f"{method} {path} gave {response.status}: {text[:300]!r}")
         return answer
 

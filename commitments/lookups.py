@@ -12,6 +12,7 @@ from commitments.models import IS_ACTIVE, Commitment
 from commitments.rules import matching, states
 from commitments.rules.standing import may_claim
 from messaging import history, inbox, limits
+from messaging.db.filters import narrowest_first
 from messaging.db.tables import M
 from messaging.hashing import canonical
 from messaging.models import Agent, Entry
@@ -61,18 +62,22 @@ def listing(
     state: Collection[str] = (),
     channel: str | None = None,
     correlation_id: str | None = None,
-    **parties: str,
+    obligor: str | None = None,
+    requester: str | None = None,
 ) -> Listing[Commitment]:
-    """`parties` may name an obligor and a requester."""
     sight = Sight.of(party)
-    rows = sight.only_visible(Commitment.objects.all(), channel)
-    rows = rows.filter(**{role: sight.directory.party_name(name) for role, name in parties.items()})
-    if state:
-        rows = rows.filter(state__in=state)
-        # Says nothing new, but lets the database use the indexes of live work.
-        rows = rows.filter(IS_ACTIVE) if states.ACTIVE.issuperset(state) else rows
-    if correlation_id is not None:
-        rows = rows.filter(correlation_id=correlation_id)
+    rows = Commitment.objects.all()
+    if state and states.ACTIVE.issuperset(state):
+        # Lets the database use the indexes of live work.
+        rows, state = rows.filter(IS_ACTIVE), () if set(state) == states.ACTIVE else state
+    rows = narrowest_first(
+        sight.only_visible(rows),
+        correlation_id=correlation_id,
+        obligor=sight.party_name(obligor),
+        requester=sight.party_name(requester),
+        channel=sight.channel_name(channel),
+        state=list(state) or None,
+    )
     return page(rows, limit, before)
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from messaging import limits
+from messaging.db.tables import Table
 from messaging.directory import KEY_PREFIX_CHARS, key_digest
 from messaging.input import names
 from messaging.ledger import Ledger, writing
@@ -13,6 +14,8 @@ from messaging.parties import SYSTEM, Party
 from messaging.refusals import Conflict, Invalid, NotFound, quote
 from messaging.sight import Sight
 from messaging.vocabulary import EVERYONE, STAFF
+
+AGENTS = Table(Agent)
 
 
 def enrol(actor: Party, name: str, capabilities: Collection[str] = (), admin: bool = False) -> tuple[Agent, str]:
@@ -53,9 +56,13 @@ def listing(reader: Party) -> list[tuple[Agent, list[str] | None]]:
     for key in sight.directory.keys.values():
         if not key.revoked_at:
             prefixes[key.agent_id].append(key.prefix)
+    seen = dict(Agent.objects.exclude(last_seen_at=None).values_list("name", "last_seen_at"))
     return [
-        (agent, prefixes[agent.name] if sight.party.is_admin or agent.name == reader.name else None)
-        for agent in Agent.objects.defer("addresses").order_by("name")
+        (
+            AGENTS.changed(agent, {"last_seen_at": seen.get(agent.name)}),
+            prefixes[agent.name] if sight.party.is_admin or agent.name == reader.name else None,
+        )
+        for agent in (sight.directory.agents[name] for name in sorted(sight.directory.agents))
     ]
 
 

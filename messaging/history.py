@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from messaging import limits
+from messaging.db.filters import narrowest_first
 from messaging.db.sql import marks, run
 from messaging.db.threads import read
 from messaging.ledger import MESSAGES
@@ -81,11 +82,12 @@ def message(party: Party, id: int) -> Message:
 def messages(party: Party, selection: Selection, after: int, limit: int) -> Page[Message]:
     sight = Sight.of(party)
     sight.check_cursor(after)
-    rows = sight.only_visible(Message.objects.filter(id__gt=after), selection.channel)
-    if selection.correlation_id is not None:
-        rows = rows.filter(correlation_id=selection.correlation_id)
-    if selection.chain_id is not None:
-        rows = rows.filter(chain_id=selection.chain_id)
+    rows = narrowest_first(
+        sight.only_visible(Message.objects.filter(id__gt=after)),
+        chain_id=selection.chain_id,
+        correlation_id=selection.correlation_id,
+        channel=sight.channel_name(selection.channel),
+    )
     if not selection.include_events:
         rows = rows.exclude(type=MessageType.EVENT)
     return page_of(sight, rows.order_by("id").values_list("id", "size")[:limit])
@@ -111,15 +113,17 @@ def entries(
     since: datetime | None = None,
 ) -> Page[Entry]:
     sight.check_cursor(after)
-    rows = sight.only_visible(Entry.objects.filter(seq__gt=after), channel)
-    if not sight.party.is_admin:
-        rows = rows.filter(kind=Entry.MESSAGE)
-    if correlation_id is not None:
-        rows = rows.filter(seq__in=Message.objects.filter(correlation_id=correlation_id, id__gt=after).values("id"))
-    if actor is not None:
-        rows = rows.filter(actor=sight.directory.party_name(actor))
     if since is not None:
-        first = Entry.objects.filter(created_at__gte=since).order_by("created_at", "seq").values("seq")[:1]
-        rows = rows.filter(seq__gte=first)
+        first = Entry.objects.filter(created_at__gte=since).order_by("created_at", "seq").values_list("seq").first()
+        after = max(after, first[0] - 1 if first else sight.seq)
+    actor, channel = sight.party_name(actor), sight.channel_name(channel)
+    rows = sight.only_visible(Entry.objects.filter(seq__gt=after))
+    if correlation_id is not None:
+        # A conversation's entries are its messages, which have the index.
+        said = sight.only_visible(Message.objects.filter(id__gt=after))
+        said = narrowest_first(said, correlation_id=correlation_id, sender=actor, channel=channel)
+        rows = Entry.objects.filter(seq__in=said.order_by("id").values("id")[:limit])
+    else:
+        rows = narrowest_first(rows, actor=actor, channel=channel, kind=None if sight.party.is_admin else Entry.MESSAGE)
     found = list(rows.order_by("seq")[:limit])
     return Page(found, found[-1].seq if found else sight.seq)

@@ -1,18 +1,15 @@
 """What one party can see, at one moment. Every read starts here."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
-
-from django.db.models import QuerySet
+from typing import Any
 
 from messaging import directory
+from messaging.db.filters import Rows
 from messaging.db.sql import run
 from messaging.directory import Directory
 from messaging.ledger import READ_HEAD
 from messaging.parties import SYSTEM, Party
 from messaging.refusals import CursorAhead
-
-Rows = TypeVar("Rows", bound=QuerySet[Any])
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +41,14 @@ class Sight:
         """Narrows messages, commitments or entries to what the party can see, in one channel or in all."""
         rows = rows.filter(pk__lte=self.seq)
         if channel is not None:
-            return rows.filter(channel=self.directory.channel(self.party, channel).name)
+            return rows.filter(channel=self.channel_name(channel))
         return rows.exclude(channel__in=hidden) if (hidden := self.hidden) else rows
+
+    def channel_name(self, channel: str | None) -> str | None:
+        return channel and self.directory.channel(self.party, channel).name
+
+    def party_name(self, party: str | None) -> str | None:
+        return party and self.directory.party_name(party)
 
     def check_cursor(self, cursor: int) -> None:
         if cursor > self.seq:

@@ -34,6 +34,8 @@ class Schema(AutoSchema):
     def get_response_serializers(self) -> Any:
         returned = self._call.returns and self._component(self._call.returns)
         media = getattr(self.view, "media_type", "application/json")
+        if media == "text/event-stream":
+            returned = _event(returned, self._component(outputs.Problem))
         responses: dict[Any, Any] = {(status, media): returned for status in self._call.statuses}
         problem = OpenApiResponse(self._component(outputs.Problem), "A refusal, with a stable `code`.")
         return {**responses, ("default", "application/problem+json"): problem}
@@ -53,6 +55,13 @@ class Schema(AutoSchema):
 
     def _register(self, name: str, kind: str, schema: dict[str, Any]) -> None:
         self.registry.register_on_missing(ResolvedComponent(name, kind, schema, name))
+
+
+def _event(*shapes: Any) -> dict[str, Any]:
+    """A stream's schema describes one event, whose data is JSON text."""
+    data = {"type": "string", "contentMediaType": "application/json", "contentSchema": {"anyOf": list(shapes)}}
+    fields = {"id": {"type": "string"}, "event": {"enum": ["message", "error"]}, "data": data}
+    return {"type": "object", "properties": fields}
 
 
 class InputExtension(OpenApiSerializerExtension):
