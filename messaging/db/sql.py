@@ -25,6 +25,10 @@ class _Cursors(threading.local):
             # only under the write lock, where table scans are off: one made for a small table would outlive it.
             self.connection.prepare_threshold = 2
             self.prepared = database.make_cursor(database.Database.Cursor(self.connection))
+            # Django reads a timestamp in Python, and psycopg's own loader does it in C.
+            stock = database.Database.adapters
+            for kept in (self.plain, self.prepared):
+                kept.cursor.adapters.register_loader("timestamptz", stock.get_loader(stock.types["timestamptz"].oid, 0))
 
 
 # This thread's cursor, which lasts as long as its connection.
