@@ -81,8 +81,15 @@ class Postgres(Service):
         )
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "dynamic_shared_memory_type=mmap"]
-        postgres = Path(initdb).resolve().with_name("postgres")
-        return [postgres, "-D", "data", "-p", str(self.port), *(f"--{setting}" for setting in settings)]
+        self.programs = Path(initdb).resolve().parent
+        return [
+            self.programs / "postgres",
+            "-D",
+            "data",
+            "-p",
+            str(self.port),
+            *(f"--{setting}" for setting in settings),
+        ]
 
     def answers(self):
         return self.query("SELECT 1")

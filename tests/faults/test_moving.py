@@ -1,5 +1,7 @@
+import subprocess
+
 from tests.faults.cluster import enrol, through
-from tests.support.site import eventually, ok
+from tests.support.site import ok
 
 AWKWARD = {"big": 2**62, "float": 1e22, "text": "tab\there \\N \\u0000 é 🦉"}
 
@@ -18,7 +20,8 @@ def test_a_site_moves_from_sqlite_to_postgresql_and_carries_on(deployment, postg
     engineer.reply("RESPONSE", root.command("engineer", AWKWARD["text"], data=AWKWARD, channel="vault"))
     engineer.send("EVENT", telemetry={"tool_name": "ocr", "duration_ms": 0.1, "context_window_pct": 12.5})
     job = root.command("capability:ocr", deadline="PT1H", idempotency_key="k")
-    eventually(lambda: root.get("/ledger/checkpoint").is_success, seconds=60)
+    deployment.manage("shell", "-c", "from telemetry.proof.checkpoints import sign; sign()")
+    ok(root.get("/ledger/checkpoint"))
     before = everything(root)
 
     assert "no server on it" in deployment.manage("import_sqlite", data, check=False, DATABASE_URL=url).stderr
@@ -37,4 +40,20 @@ def test_a_site_moves_from_sqlite_to_postgresql_and_carries_on(deployment, postg
     assert root.outcome(job)["status"] == "fulfilled"
     ok(root.post("/watchdogs", condition="CHANNEL_IDLE"))
     deployment.manage("verify_ledger")
+
+
+def test_a_postgresql_site_restores_from_pg_dump(deployment, postgres):
+    deployment.env["DATABASE_URL"] = postgres.url
+    planner = deployment.serve().enrol("planner")
+    job = planner.command(content=AWKWARD["text"], data=AWKWARD)
     assert "pg_dump" in deployment.manage("backup", "copy", check=False).stderr
+
+    dump = subprocess.check_output([postgres.programs / "pg_dump", "--format=custom", postgres.url])
+    postgres.query("CREATE DATABASE restored")
+    url = deployment.env["DATABASE_URL"] = postgres.url.removesuffix("postgres") + "restored"
+    subprocess.run([postgres.programs / "pg_restore", "--dbname", url], input=dump, check=True)
+
+    deployment.manage("verify_ledger")
+    planner = through(deployment.serve(), planner)
+    assert planner.commitment(job) == job
+    assert planner.command()["id"] == job["id"] + 1

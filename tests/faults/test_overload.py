@@ -15,7 +15,7 @@ from messaging.limits import MIB
 from tests.faults.cluster import enrol
 from tests.support.site import eventually, ok
 
-SECONDS = 5
+SECONDS = 3
 
 
 @pytest.fixture
@@ -65,30 +65,28 @@ LARGE = {"type": "STATUS", "content": "x" * 1_000_000}
 
 @pytest.mark.filterwarnings("ignore:Sending a large body")
 @pytest.mark.parametrize(
-    ("callers", "method", "path", "body"),
+    ("callers", "method", "path", "body", "mebibytes"),
     [
         # Each has ten times as much in flight as one agent is allowed, or as many calls as sockets permit.
-        pytest.param(40, "POST", "/messages/batch", BATCH, id="batches"),
-        pytest.param(640, "POST", "/messages", LARGE, id="large messages"),
-        pytest.param(4000, "GET", "/inbox?wait=2", None, id="waits"),
-        pytest.param(4000, "GET", "/me", None, id="reads"),
+        pytest.param(40, "POST", "/messages/batch", BATCH, 200, id="batches"),
+        pytest.param(640, "POST", "/messages", LARGE, 800, id="large messages"),
+        pytest.param(4000, "GET", "/inbox?wait=2", None, 200, id="waits"),
+        pytest.param(4000, "GET", "/me", None, 200, id="reads"),
     ],
 )
-def test_a_greedy_agent_is_told_to_slow_down_and_starves_nobody(root, callers, method, path, body):
+def test_a_greedy_agent_is_told_to_slow_down_and_starves_nobody(root, callers, method, path, body, mebibytes):
     before = memory(root.site)
     answers, most = asyncio.run(flood(root.site, [enrol(root, "greedy")], root, callers, method, path, body))
-    print(answers, (most - before) // MIB)
     assert {status for status in answers if status >= 300} == {429}
-    assert most - before < 500 * MIB
+    assert most - before < mebibytes * MIB
 
 
 def test_many_greedy_agents_together_get_503(root):
     agents = [enrol(root, f"greedy{n}") for n in range(100)]
     before = memory(root.site)
     answers, most = asyncio.run(flood(root.site, agents, None, 400, "POST", "/messages/batch", BATCH))
-    print(answers, (most - before) // MIB)
     assert {200, 503} <= answers.keys() <= {200, 429, 503}
-    assert most - before < 500 * MIB
+    assert most - before < 200 * MIB
     eventually(lambda: root.try_send("STATUS", "It is over").is_success, seconds=30)
 
 

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from tests.support.site import Agent, eventually, ok
+from tests.support.site import Agent, ok
 
 
 @pytest.fixture
@@ -16,7 +16,8 @@ def test_a_backup_taken_during_writes_restores_to_a_site_that_verifies_and_works
     server = deployment.serve()
     planner, data, backup = server.enrol("planner"), deployment.folder / "data", deployment.folder / "kept" / "monday"
     job = planner.command("staff")
-    public_key = ok(eventually(lambda: (r := planner.get("/ledger/checkpoint")).is_success and r, 60))["public_key"]
+    deployment.manage("shell", "-c", "from telemetry.proof.checkpoints import sign; sign()")
+    public_key = ok(planner.get("/ledger/checkpoint"))["public_key"]
 
     backing_up, acknowledged = server.later(deployment.manage, "backup", backup), []
     while not backing_up.done():
