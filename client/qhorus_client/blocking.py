@@ -13,7 +13,7 @@ from qhorus_client.bridge import Bridge
 from qhorus_client.client import DEFAULT_RETRY_SECONDS, AsyncQhorus, is_async
 from qhorus_client.errors import ClientClosed
 from qhorus_client.jobs import AsyncJob, JobFacts
-from qhorus_client.models import Commitment, Outcome
+from qhorus_client.models import Commitment, MessageType, Outcome, RequestFields
 from qhorus_client.requests import AsyncRequest, RequestFacts
 from qhorus_client.transport import logger
 from qhorus_client.worker import WorkOptions
@@ -42,7 +42,8 @@ def _iterating(
 ) -> Callable[Concatenate[Any, P], Iterator[T]]:
     @wraps(method)
     def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
-        return self._bridge.iterate(method(self._async, *args, **kwargs))
+        bridge: Bridge = self._bridge
+        return bridge.iterate(method(self._async, *args, **kwargs))
 
     return call
 
@@ -108,7 +109,6 @@ class Qhorus:
     command = _face(AsyncQhorus.command, Request)
     query = _face(AsyncQhorus.query, Request)
     request = _face(AsyncQhorus.request, Request)
-    fan_out = _face(AsyncQhorus.fan_out, _requests)
     pending = _face(AsyncQhorus.pending, _requests)
     send = _blocking(AsyncQhorus.send)
     reply = _blocking(AsyncQhorus.reply)
@@ -122,7 +122,14 @@ class Qhorus:
     commitment = _blocking(AsyncQhorus.commitment)
     api = _blocking(AsyncQhorus.api)
 
-    # These list their requests first: a generator that sends them would block the loop that it needs.
+    # These make a list first: a generator that calls the client would block the loop that it needs.
+
+    def fan_out(
+        self, target: str | None, items: Iterable[Any], type: MessageType = "COMMAND", **fields: Unpack[RequestFields]
+    ) -> list[Request]:
+        """Sends a request for each item, all in one conversation. Text is content, and anything else is data."""
+        listed = list(items) if isinstance(items, Iterator) else items
+        return _requests(self._bridge, self._bridge.run(self._async.fan_out, target, listed, type, **fields))
 
     def wait_all(self, requests: Iterable[Request], timeout: float | None = None) -> list[Outcome]:
         """An outcome for each request, in order, once all have ended, one needs input, or `timeout` seconds pass."""

@@ -26,7 +26,7 @@ class Bridge:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._closing.wait())
 
-    def start(self, call: Callable[..., Awaitable[T]], *args: Any, **kwargs: Any) -> Future[T]:
+    def start(self, call: Callable[..., Awaitable[T]], /, *args: Any, **kwargs: Any) -> Future[T]:
         async def on_loop() -> T:
             return await call(*args, **kwargs)
 
@@ -38,7 +38,7 @@ class Bridge:
             return asyncio.run_coroutine_threadsafe(on_loop(), self._loop)
 
     def run(self, call: Callable[..., Awaitable[T]], /, *args: Any, **kwargs: Any) -> T:
-        future = self.start(lambda: call(*args, **kwargs))
+        future = self.start(call, *args, **kwargs)
         try:
             return future.result()
         except CancelledError:

@@ -175,7 +175,7 @@ class AsyncQhorus:
             raise Invalid(f"This outcome is {outcome.status}, and holds no question to answer.")
         return await self.send("RESPONSE", content, data=data, commitment_id=outcome.reply.commitment_id)
 
-    async def report(self, **telemetry: Any) -> Sent:
+    async def report(self, /, **telemetry: Any) -> Sent:
         """Records `tool_name`, `duration_ms`, `token_count`, `context_window_pct` or others, as an EVENT."""
         return await self.send("EVENT", telemetry=telemetry)
 
@@ -223,7 +223,7 @@ class AsyncQhorus:
     async def commitment(self, id: int) -> Commitment:
         return await self._call(Commitment, "GET", f"/commitments/{int(id)}")
 
-    async def api(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+    async def api(self, /, method: str, path: str, body: Any = None, **query: Any) -> Any:
         """Any other call under /api/v1, as plain JSON. Only a GET is retried."""
         path = with_query(f"/{path.lstrip('/')}", **query) if query else f"/{path.lstrip('/')}"
         retry_for = None if method.upper() == "GET" else 0

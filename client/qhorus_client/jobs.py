@@ -102,7 +102,7 @@ class AsyncJob(JobFacts):
             self.check()
         return outcome
 
-    async def report(self, **telemetry: Any) -> None:
+    async def report(self, /, **telemetry: Any) -> None:
         """Records `tool_name`, `duration_ms`, `token_count`, `context_window_pct` or others against this job."""
         await self._send("EVENT", telemetry=telemetry)
 

@@ -68,7 +68,10 @@ class AsyncRequest(RequestFacts):
 
 
 class Sending:
-    """A request on its way. Await it for the stored request, or await its `wait()` for the outcome."""
+    """A request on its way. Await it for the stored request, or await its `wait()` for the outcome.
+
+    A caller that gives up does not stop the send, and can await it again to cancel the request.
+    """
 
     __slots__ = ("_letter", "_link")
 
@@ -76,7 +79,7 @@ class Sending:
         self._link, self._letter = link, letter
 
     def __await__(self) -> Generator[Any, None, AsyncRequest]:
-        sent = yield from self._letter.sent.__await__()
+        sent = yield from asyncio.shield(self._letter.sent).__await__()
         assert sent.commitment
         return AsyncRequest(self._link, sent.commitment)
 
@@ -85,7 +88,7 @@ class Sending:
         letter, clock = self._letter, asyncio.get_running_loop().time
         began, fresh = clock(), not letter.sent.done()
         letter.wants_outcome = timeout is None or timeout >= LONE_WAIT_SECONDS
-        outcome = (await letter.sent).outcome
+        outcome = (await asyncio.shield(letter.sent)).outcome
         if fresh and outcome and outcome.status != "pending":
             return outcome
         return await (await self).wait(None if timeout is None else began + timeout - clock())

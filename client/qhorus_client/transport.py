@@ -7,9 +7,9 @@ import logging
 import os
 import random
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import urlencode, urlsplit
 
 import aiohttp
@@ -55,9 +55,7 @@ def with_query(path: str, **query: Any) -> str:
     return f"{path}?{urlencode({name: value for name, value in query.items() if value is not None})}"
 
 
-@cache
-def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape)
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 
 
 class Transport:
@@ -120,13 +118,13 @@ class Transport:
         if response.status >= 300:
             raise self._refusal(response, text)
         try:
-            return _decoder(shape).decode(text or b"null")
+            return cast(T, _decoder(shape).decode(text or b"null"))
         except msgspec.DecodeError as error:
             raise ServerError(f"{url} did not answer as Qhorus does ({error}). Is the address right?") from None
 
     def _refusal(self, response: aiohttp.ClientResponse, text: bytes) -> QhorusError:
         try:
-            return _decoder(Problem).decode(text).error()
+            return msgspec.json.decode(text, type=Problem).error()
         except msgspec.DecodeError:
             moved = f", pointing to {to}" if (to := response.headers.get("Location")) else ""
             return Problem(response.status, f"{self.url} answered {response.status} {response.reason}{moved}.").error()

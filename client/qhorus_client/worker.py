@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 import msgspec
 
 from qhorus_client import limits
-from qhorus_client.errors import Invalid, JobClosed, QhorusError, TryLater
+from qhorus_client.errors import Invalid, JobClosed, QhorusError, ServerError, TryLater
 from qhorus_client.jobs import AsyncJob, Result
 from qhorus_client.link import Link
 from qhorus_client.models import Claimed, Commitment, Duration, Page
@@ -74,7 +74,14 @@ class Worker:
             if free := min(self._concurrency - len(self._held), self._left, limits.PAGE_ROWS):
                 key = self._link.transport.new_key()
                 claim = {"limit": free, "lease": self._lease, "channel": self._channel, "idempotency_key": key}
-                await self._claim(claim, limits.POLL_SECONDS, retry_for=math.inf)
+                try:
+                    await self._claim(self._unanswered_claim or claim, limits.POLL_SECONDS, retry_for=math.inf)
+                except ServerError as error:
+                    if (error.status or 0) < 500:
+                        raise
+                    # One fault of the server's must not take down every worker.
+                    logger.error("A claim failed, and will be repeated: %s", error)
+                    await asyncio.sleep(1)
             else:
                 self._slot_freed.clear()
                 await self._slot_freed.wait()
