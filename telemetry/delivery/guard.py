@@ -44,11 +44,13 @@ def check_host(host: str) -> None:
 
 class Attempt:
     def __init__(self, trusted: bool) -> None:
-        self.trusted = trusted
+        self.trusted, self.late = trusted, False
         self.stopped_by: str | None = None
         self.sockets: list[socket.socket] = []
 
     def check(self, event: str, args: tuple[Any, ...]) -> None:
+        if self.late:
+            raise TimeoutError
         if not self.trusted and (why := _objection(event, args)):
             self.stopped_by = why
             raise PermissionError(why)
@@ -58,7 +60,7 @@ class Attempt:
 
     def cut_off(self, seconds: float) -> None:
         """A socket's own time-out starts again with each byte, so a receiver could trickle an answer for ever."""
-        self.stopped_by = f"The receiver did not finish within {seconds:g} seconds."
+        self.late, self.stopped_by = True, f"The receiver did not finish within {seconds:g} seconds."
         for held in self.sockets:
             with suppress(OSError):
                 held.shutdown(socket.SHUT_RDWR)

@@ -9,8 +9,7 @@ from messaging.ledger import writing
 from messaging.parties import Party
 from messaging.refusals import Conflict
 from telemetry.delivery import destinations
-from telemetry.models.watchdogs import IS_PENDING, Delivery, DeliveryState, Watchdog
-from telemetry.watchdogs.lookups import row
+from telemetry.models.watchdogs import IS_PENDING, Delivery, DeliveryState, Watchdog, row
 
 ATTEMPT_SECONDS = 15
 # If no result is recorded by then, the process that took the delivery has died.

@@ -1,5 +1,7 @@
 """Slack, email, PagerDuty and the rest, through Apprise. It is large, so it is loaded only when used."""
 
+import logging
+from contextvars import ContextVar
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
@@ -9,6 +11,10 @@ from telemetry.delivery.guard import NotDelivered
 from telemetry.models.watchdogs import AlertState
 
 UNREADABLE = "Apprise knows no such service, or the URL lacks something that it needs, or names a file."
+
+# Apprise logs a URL that it cannot read, credentials and all.
+_reading_url = ContextVar("reading_url", default=False)
+logging.getLogger("apprise").addFilter(lambda record: not _reading_url.get())
 
 
 def host(url: str) -> str:
@@ -35,8 +41,12 @@ def _service(url: str, trusted: bool) -> Any:
     from apprise import Apprise, AppriseAsset
 
     # A URL can name a file to send as a template.
-    files = {} if trusted else {"reject_path": "*"}
-    return Apprise.instantiate(url, AppriseAsset(app_id="Qhorus", app_desc="Qhorus", **files))
+    asset = AppriseAsset(app_id="Qhorus", app_desc="Qhorus", reject_path=None if trusted else "*")
+    token = _reading_url.set(True)
+    try:
+        return Apprise.instantiate(url, asset)
+    finally:
+        _reading_url.reset(token)
 
 
 def _as_incident(url: str, alert: wording.Payload) -> str:

@@ -6,6 +6,9 @@ from enum import StrEnum
 from django.db import models
 from django.db.models import Q
 
+from messaging.db.tables import M
+from messaging.refusals import NotFound
+
 __all__ = ["Alert", "AlertState", "Delivery", "DeliveryState", "Silence", "Watchdog"]
 
 # Spelled with nulls, as for commitments, so that SQLite uses the partial indexes.
@@ -25,6 +28,12 @@ class DeliveryState(StrEnum):
     FAILED = "failed"
     # An inbox or a channel that may not see the subject.
     WITHHELD = "withheld"
+
+
+def row(model: type[M], id: int) -> M:
+    if found := model._default_manager.filter(pk=id).first():
+        return found
+    raise NotFound(f"There is no {model._meta.verbose_name} {id}.")
 
 
 def new_secret() -> str:

@@ -15,10 +15,9 @@ from messaging.parties import SYSTEM, Party
 from messaging.refusals import Conflict, Invalid, NotFound, quote
 from messaging.sight import Sight
 from telemetry.delivery import destinations, outbox
-from telemetry.models.watchdogs import IS_UNRESOLVED, Alert, AlertState, Silence, Watchdog, new_secret
+from telemetry.models.watchdogs import IS_UNRESOLVED, Alert, AlertState, Silence, Watchdog, new_secret, row
 from telemetry.watchdogs import alerts
 from telemetry.watchdogs.conditions import CONDITIONS
-from telemetry.watchdogs.lookups import row
 
 MOST_WATCHDOGS = 500
 REASON_CHARS = 1000

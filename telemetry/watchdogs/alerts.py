@@ -15,10 +15,10 @@ CHANGING = ("state", "summary", "context", "announced", "announced_at", "resolve
 
 
 class Step(NamedTuple):
-    """With no `alert_id` it raises an alert, and with no `subject` it resolves one."""
+    """With no `alert_id` it raises an alert, and with no `context` it resolves one."""
 
     alert_id: int | None
-    subject: str | None = None
+    subject: str = ""
     summary: str = ""
     context: Any = None
     quiet_until: datetime | None = None
@@ -35,7 +35,7 @@ def record(book: Book, watchdog: Watchdog, steps: Sequence[Step], quiet: hush.Hu
     lasting, news, ended = [], [], []
     for step in steps:
         alert = known[step.alert_id] if step.alert_id else _raised(book, watchdog, step)
-        if step.subject is None:
+        if step.context is None:
             ended.append(alert)
             continue
         lasting.append(alert)

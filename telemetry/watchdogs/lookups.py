@@ -6,17 +6,9 @@ from datetime import UTC, datetime
 from django.db.models import prefetch_related_objects
 
 from commitments.lookups import Listing, page
-from messaging.db.tables import M
 from messaging.parties import Party
-from messaging.refusals import NotFound
 from messaging.sight import Sight
-from telemetry.models.watchdogs import Alert, Silence, Watchdog
-
-
-def row(model: type[M], id: int) -> M:
-    if found := model._default_manager.filter(pk=id).first():
-        return found
-    raise NotFound(f"There is no {model._meta.verbose_name} {id}.")
+from telemetry.models.watchdogs import Alert, Silence, Watchdog, row
 
 
 def watchdogs(party: Party) -> list[Watchdog]:

@@ -19,9 +19,11 @@ class ChannelIdle(Condition):
 
     @classmethod
     def find(cls, watch: Watch) -> Iterator[Self]:
+        # A range and not an equality, with which PostgreSQL walks back through all messages to find a quiet channel's.
+        sent = Message.objects.filter(channel__gte=OuterRef("name"), channel__lte=OuterRef("name"))
         # An alert is not activity, or the news of an idle channel would end its idleness.
-        said = Message.objects.filter(channel=OuterRef("name")).exclude(notice=Notice.ALERT)
-        latest = Subquery(said.order_by("-id").values("created_at")[:1])
+        said = sent.exclude(notice=Notice.ALERT)
+        latest = Subquery(said.order_by("-channel", "-id").values("created_at")[:1])
         channels = Channel.objects.filter(name=watch.channel) if watch.channel else Channel.objects.all()
         for name, since in channels.values_list("name", Coalesce(latest, "created_at")):
             if since <= watch.cutoff:

@@ -26,7 +26,7 @@ class Repeats(Tally):
             if message.redacted:
                 continue
             gist = _gist(message)
-            same = self.by_gist[gist] = self.by_gist.pop(gist, None) or self.repeated.get(gist, [])
+            same = self.by_gist[gist] = self.by_gist.pop(gist, []) or self.repeated.get(gist, [])
             same.append(request)
             if len(same) >= self.threshold:
                 self.repeated[gist] = same

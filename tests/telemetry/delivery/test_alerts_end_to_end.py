@@ -40,6 +40,7 @@ def test_an_alert_outlives_kill_9_before_its_send_and_beat_does_the_rest(deploym
         told = [Webhook(secret).verify(request.body, request.headers) for request in receiver.received]
         assert [payload["type"] for payload in told] == ["alert.firing", "alert.resolved"]
         assert {alert["state"] for alert in listed(root, "/alerts")} == {"resolved"}
+        deployment.manage("verify_ledger")
 
 
 def test_apprise_is_not_loaded_until_it_is_used(deployment):

@@ -58,11 +58,11 @@ def test_a_threshold_is_read_in_its_conditions_unit(operator, condition, given, 
         ({"secret": "hunter2"}, "secret: give 'whsec_'"),
     ],
 )
-def test_a_bad_setting_is_refused_by_name(root, settings, cause):
+def test_a_bad_setting_is_refused_by_name(root, caplog, settings, cause):
     with nothing_stored():
         detail = refused(root.post("/watchdogs", **{"condition": "AGENT_STALE", **settings}), 400, "invalid")
     assert cause in detail
-    assert "hunter2" not in detail
+    assert "hunter2" not in detail + caplog.text
     assert len(listed(root, "/watchdogs")) == 10
 
 
