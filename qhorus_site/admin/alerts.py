@@ -64,7 +64,7 @@ class Hush(Act):
     name, label = "silence", "Silence"
     explanation = "Its alerts still show here, but are not announced."
     duration = fields.Parsed(times.duration, "30 min, 2 h or 1 d", label="For")
-    reason = fields.paragraph(required=False)
+    reason = fields.Paragraph(required=False)
 
     def scope(self, **given: Any) -> dict[str, Any]:
         return {"watchdog_id": self.subject.pk}

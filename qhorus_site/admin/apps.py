@@ -1,4 +1,4 @@
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.contrib.admin import apps as django_admin
 from django.db.models.signals import post_migrate
 
@@ -16,4 +16,4 @@ class Pages(AppConfig):
     def ready(self) -> None:
         from qhorus_site.admin import roles  # It needs the models, which are loaded only now.
 
-        post_migrate.connect(roles.create, sender=self.apps.get_app_config("commitments"))
+        post_migrate.connect(roles.create, sender=apps.get_app_config("commitments"))

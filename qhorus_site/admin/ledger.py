@@ -47,7 +47,7 @@ class Searched(Page):
 class Redact(Act):
     name, label, dangerous = "redact", "Redact", True
     explanation = "Erases its content, data and telemetry everywhere, for good. The ledger still verifies."
-    reason = fields.paragraph("The ledger keeps this for ever, so do not quote the secret.")
+    reason = fields.Paragraph("The ledger keeps this for ever, so do not quote the secret.")
 
     def applies(self) -> bool:
         return not self.subject.redacted

@@ -73,7 +73,7 @@ def of(request: HttpRequest) -> tuple[list[Item], dict[str, list[Item]]]:
 def _items(request: HttpRequest, group: dict[str, str]) -> list[Item]:
     items = []
     for label, model in group.items():
-        if request.user.has_perm(model.replace(".", ".view_")):  # type: ignore[union-attr]
+        if request.user.has_perm(model.replace(".", ".view_")):
             url = reverse(f"admin:{model.replace('.', '_')}_changelist")
             items.append(Item(label, url, request.path.startswith(url)))
     return items

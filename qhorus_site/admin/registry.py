@@ -5,6 +5,7 @@ from typing import Any
 from axes.models import AccessAttempt
 from django.contrib import admin
 from django.contrib.auth.models import Group, User
+from django.db.models import Model
 from django_celery_beat.models import PeriodicTask
 
 from commitments.models import Commitment
@@ -13,7 +14,7 @@ from qhorus_site.admin import agents, alerts, channels, deliveries, ledger, sche
 from qhorus_site.admin.commitments.page import Commitments
 from qhorus_site.admin.kit import cells
 from qhorus_site.admin.kit.filters import Before
-from qhorus_site.admin.kit.lists import column
+from qhorus_site.admin.kit.lists import Listing, column
 from qhorus_site.admin.kit.pages import Page
 from telemetry.models import Alert, Checkpoint, Delivery, Silence, Verification, Watchdog
 
@@ -23,7 +24,7 @@ def plain(*columns: Any) -> type[Page]:
     return type("Plain", (Page,), {"list_display": columns, "sortable_by": (), "list_filter": (Before,)})
 
 
-PAGES = {
+PAGES: dict[type[Model], type[Listing]] = {
     Commitment: Commitments,
     Agent: agents.Agents,
     Channel: channels.Channels,

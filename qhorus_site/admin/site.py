@@ -34,7 +34,7 @@ class Site(admin.AdminSite):
 
     def summary(self, title: str, template: str, read: Callable[[HttpRequest], Any], request: HttpRequest) -> Any:
         """A page that belongs to no one model."""
-        if not request.user.has_perm("commitments.view_commitment"):  # type: ignore[union-attr]
+        if not request.user.has_perm("commitments.view_commitment"):
             raise PermissionDenied
         return self.render(request, template, title, **read(request))
 

@@ -23,7 +23,7 @@ class Change(Act):
     name, label = "change", "Change"
     threshold = fields.Parsed(str, "10 min, or 80", required=False, help_text="If empty, the condition's default.")
     channel = fields.Parsed(names.name, "", "channels", required=False, help_text="If empty, all channels.")
-    destinations = fields.paragraph("One on each line.", 3, required=False, help_text=destinations.HELP)
+    destinations = fields.Paragraph("One on each line.", 3, required=False, help_text=destinations.HELP)
     enabled = forms.BooleanField(required=False, initial=True)
 
     def start(self) -> dict[str, Any]:

@@ -27,10 +27,10 @@ def test_closing_wakes_the_waiter_and_tells_the_obligor(ada, planner, engineer, 
 
 def test_an_answer_reaches_the_requester_with_the_reason_beside_it(ada, planner, engineer):
     job = planner.query("engineer")
-    ada.story(job).do("fulfil", answer="Page 4", reason="I looked it up")
+    ada.story(job).do("fulfil", answer="Page 4\r\nPage 5", reason="I looked it up")
     assert pick(planner.outcome(job)["reply"], "type", "content", "data") == (
         "RESPONSE",
-        "Page 4",
+        "Page 4\nPage 5",
         {"reason": "I looked it up"},
     )
 

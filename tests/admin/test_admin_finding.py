@@ -4,7 +4,7 @@ import re
 from html import unescape
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from commitments import sweeps
@@ -68,7 +68,7 @@ def test_filters_and_search(ada, night):
     assert found(state="failed", channel="payouts") == [night.failed]
     assert found(q="claim-4471") == found(conversation="claim-4471") == [question, night.silent, night.handed]
     assert found(q=f"#{night.handed}") == [night.silent, night.handed]
-    assert len(found(obligor="Capability:OCR")) == 9
+    assert len(found(obligor="Capability:OCR")) == len(found(q="capability:ocr")) == 9
     assert ada.open(links.rows(Entry, q="claim-4471")).ids == ada.open(links.rows(Message, q="claim-4471")).ids != []
 
 
@@ -192,3 +192,11 @@ def test_no_page_makes_more_queries_as_rows_are_added(ada, night):
 def test_a_bad_address_gets_a_clear_answer(ada, planner, engineer, path, status, said):
     planner.command("engineer")
     assert said in ada.open(links.rows(Commitment) + path, status).text
+
+
+def test_a_page_says_when_the_database_is_away(ada):
+    def away(*_):
+        raise OperationalError("gone")
+
+    with connection.execute_wrapper(away):
+        assert "The database did not answer." in ada.open("/admin/", 503).text

@@ -28,7 +28,7 @@ RETRIES = Commitment.objects.filter(about_id=OuterRef("chain_id"), is_question__
 
 
 class StaffAct(Act):
-    reason = fields.paragraph(REASON)
+    reason = fields.Paragraph(REASON)
     # The ledger position that the page was drawn at.
     seen = forms.IntegerField(widget=forms.HiddenInput, min_value=0)
     field_order = ["answer", "target", "deadline", "reason"]
@@ -105,7 +105,7 @@ class Extend(StaffAct):
 class Fulfil(StaffAct):
     name, label, past = "fulfil", "Fulfil", "Fulfilled"
     explanation = "Answers in the obligor's place."
-    answer = fields.paragraph("What the requester gets.", 3, required=False, help_text="If empty, it gets the reason.")
+    answer = fields.Paragraph("What the requester gets.", 3, required=False, help_text="If empty, it gets the reason.")
 
 
 class Decline(StaffAct):
@@ -148,7 +148,7 @@ class Record(Act):
     explanation = "Opens a commitment by hand. Its target gets the request like any other."
 
     type = forms.ChoiceField(choices={"COMMAND": "Command: do it or decline", "QUERY": "Query: answer or decline"})
-    content = fields.paragraph("What is owed.", 4, label="Request")
+    content = fields.Paragraph("What is owed.", 4, label="Request")
     target = fields.target(label="Owed by", required=False, help_text=f"If empty, any agent. For a person, {STAFF}.")
     requester = fields.Parsed(
         names.name, "an agent", "targets", label="Owed to", required=False, help_text="If empty, you."
@@ -156,7 +156,7 @@ class Record(Act):
     channel = fields.Parsed(names.name, "general", "channels", required=False)
     deadline = fields.deadline(required=False)
     correlation_id = fields.Parsed(names.identifier, required=False, help_text="To make it part of a conversation.")
-    reason = fields.paragraph(REASON)
+    reason = fields.Paragraph(REASON)
 
     def carry_out(self, **given: Any) -> HttpResponse:
         kind, reason, requester = MessageType(given.pop("type")), given.pop("reason"), given.pop("requester")

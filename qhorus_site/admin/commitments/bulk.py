@@ -10,9 +10,10 @@ from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 
 from commitments.models import Commitment
-from messaging.db.threads import DATABASE_AWAY, unavailable
+from messaging.db.threads import DATABASE_AWAY
 from messaging.refusals import Refusal
 from messaging.sight import Sight
+from qhorus_site.admin import outage
 from qhorus_site.admin.commitments.acts import ACTS, StaffAct
 from qhorus_site.admin.kit import links
 from qhorus_site.admin.kit.pages import id_in
@@ -76,7 +77,7 @@ def _carry_out(form: StaffAct, ids: list[int]) -> bool:
             else:
                 done += 1
     except DATABASE_AWAY as error:
-        refused["unavailable"] = [unavailable(error).detail] * (len(ids) - done - sum(map(len, refused.values())))
+        refused["unavailable"] = [outage.refusal(error).detail] * (len(ids) - done - sum(map(len, refused.values())))
     if done:
         messages.success(form.request, f"{form.past} {done:,} commitment{pluralize(done)}. The parties have been told.")
     for details in refused.values():

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils.html import format_html
 
-from commitments.models import Commitment
+from commitments.models import IS_OPEN, Commitment
 from messaging.sight import Sight
 from messaging.vocabulary import EVERYONE
 from qhorus_site.admin.commitments import bulk, filters, story, stuck
@@ -77,7 +77,7 @@ class Commitments(Page):
         agent = Sight.of().directory.agents.get(term.lower())
         if agent or ":" in term:
             name = agent.name if agent else term
-            found |= Q(obligor=name) | Q(requester=name)
+            found |= Q(obligor=name) | Q(requester=name) | (IS_OPEN & Q(target=name))
         return queryset.filter(found), False
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:

@@ -8,9 +8,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from messaging.db.threads import DATABASE_AWAY, unavailable
+from messaging.db.threads import DATABASE_AWAY
 from messaging.parties import Party
 from messaging.refusals import Refusal
+from qhorus_site.admin import outage
 
 
 class Act(forms.Form):
@@ -46,7 +47,7 @@ class Act(forms.Form):
         except Refusal as refusal:
             self.refused(refusal)
         except DATABASE_AWAY as error:
-            self.refused(unavailable(error))
+            self.refused(outage.refusal(error))
         return None
 
     def refused(self, refusal: Refusal) -> None:

@@ -39,8 +39,13 @@ def deadline(**options: Any) -> Parsed:
     return Parsed(times.deadline, "30 min, 2 h or 2030-01-31T09:00Z", **options)
 
 
-def paragraph(example: str = "", rows: int = 2, **options: Any) -> forms.CharField:
-    return forms.CharField(widget=forms.Textarea({"rows": rows, "placeholder": example}), **options)
+class Paragraph(forms.CharField):
+    def __init__(self, example: str = "", rows: int = 2, **options: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": rows, "placeholder": example}), **options)
+
+    def to_python(self, value: Any) -> str:
+        # A browser sends each line break as CRLF.
+        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 def like(call: type[Input], field: str, example: str = "", **options: Any) -> Parsed:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.admin.views.main import PAGE_VAR, ChangeList
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from qhorus_site.admin.kit import cells, counting
@@ -25,7 +26,7 @@ def column(field: str, label: str, look: Callable[[Any], Any] = cells.show, sort
 class Rows(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
         super().get_results(request)
-        self.result_list = list(self.result_list)
+        self.result_list = list(self.result_list) if self.result_count else []
         self.model_admin.prepare(self.result_list)  # type: ignore[attr-defined]
         self.narrowed = self.has_active_filters or bool(self.query)
         self.figure = counting.figure(self.result_count)
@@ -44,12 +45,11 @@ class Rows(ChangeList):
 
 class Listing(admin.ModelAdmin):
     change_list_template = "qhorus/list.html"
-    list_display_links = None
+    list_display_links: Any = None
     list_per_page = 50
     list_max_show_all = 0
     actions = None
-    ordering: Any = ("-pk",)
-    paginator: Any = counting.CappedPaginator
+    ordering: ClassVar[Any] = ("-pk",)
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
 
@@ -62,6 +62,10 @@ class Listing(admin.ModelAdmin):
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         # Django's free lookups would scan the history, and let a reader test guesses at a column that is not shown.
         return any(lookup == spec.parameter_name for spec in self.list_filter)  # type: ignore[union-attr]
+
+    def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any) -> Paginator:
+        # Only a list that grows with the history has `Before`, and so a way on past the rows that are counted.
+        return (counting.CappedPaginator if Before in self.list_filter else Paginator)(queryset, per_page)
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return Rows

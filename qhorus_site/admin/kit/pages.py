@@ -104,4 +104,4 @@ class Page(Listing):
         return redirect(links.page(self.model, object_id))
 
     def _fact(self, name: Any, row: Any) -> tuple[str, Any]:
-        return capfirst(label_for_field(name, self.model, self)), cells.show(lookup_field(name, row, self)[2])
+        return capfirst(str(label_for_field(name, self.model, self))), cells.show(lookup_field(name, row, self)[2])
