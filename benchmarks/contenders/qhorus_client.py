@@ -5,13 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from qhorus_client import AsyncJob, AsyncQhorus
-
 from benchmarks.contenders.qhorus_rest import CAPABILITY
 from benchmarks.job import Lifecycle, answer
 from benchmarks.registry import Setup
 from benchmarks.rig import Rig
 from benchmarks.site import Database, start_site
+from qhorus_client import AsyncJob, AsyncQhorus
 
 
 async def do(job: AsyncJob) -> str:

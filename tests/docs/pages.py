@@ -55,8 +55,8 @@ def check_output(promised, output):
 
 def _as_shell(block):
     if block.language in ("sh", "bash"):
-        text = re.sub(r"(\.venv/bin/)?python3? manage\.py", shlex.join(MANAGE), block.text)
-        return text.replace(".venv/bin/python", PYTHON)
+        program = r"(?:\.venv/bin/)?python3? (manage\.py)|\.venv/bin/python3?"
+        return re.sub(program, lambda found: shlex.join(MANAGE) if found[1] else PYTHON, block.text)
     if block.language == "python":
         name = re.match(r"# (\w+\.py)\n", block.text)
         return f"{f'cat > {name[1]}' if name else f'{PYTHON} -'} <<'END_OF_BLOCK'\n{block.text}END_OF_BLOCK"

@@ -1,0 +1,1 @@
+"""Scripted agents on the real client work through an insurance claim."""
