@@ -30,7 +30,7 @@ FILTERS = (
     "show=active", "show=stuck", "show=stuck&p=40", "show=overdue", "show=advised", "state=FAILED", "state=CANCELLED",
     "type=QUERY", "channel=team-3", "channel=private", "obligor=agent-500", "obligor=idle", "requester=agent-7",
     "obligor=capability:skill-3", "show=stuck&obligor=agent-500", "state=FAILED&channel=team-3", "q=agent-7",
-    "q=nothing", "q=5000", "took=1s",
+    "q=nothing", "q=5000", "took=1s", "state=FULFILLED", "state=FULFILLED&type=QUERY",
 )  # fmt: skip
 
 

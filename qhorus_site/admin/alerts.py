@@ -49,7 +49,7 @@ def leads(alert: Alert) -> list[tuple[str, str]]:
 
 
 class Acknowledge(Act):
-    name, label = "acknowledge", "Acknowledge"
+    name, label, obvious = "acknowledge", "Acknowledge", True
     explanation = "Says that you are on it. It resolves by itself when the condition clears."
 
     def applies(self) -> bool:
@@ -130,7 +130,7 @@ class Alerts(Page):
 
 
 class EndSilence(Act):
-    name, label = "end", "End now"
+    name, label, obvious = "end", "End now", True
     explanation = "What it covers is announced again."
 
     def applies(self) -> bool:

@@ -31,7 +31,7 @@ class Trouble(Filter):
 
 
 class Redeliver(Act):
-    name, label = "retry", "Retry now"
+    name, label, obvious = "retry", "Retry now", True
 
     def applies(self) -> bool:
         return self.subject.state in (DeliveryState.FAILED, DeliveryState.PENDING)

@@ -17,7 +17,7 @@ from qhorus_site.admin.kit.pages import Page
 
 
 class Reschedule(Act):
-    name, label = "change", "Change"
+    name, label, obvious = "change", "Change", True
     explanation = "Beat takes it up within seconds, and a restart keeps it."
     every = fields.Parsed(times.duration, "5 s or 1 min")
     enabled = forms.BooleanField(required=False)

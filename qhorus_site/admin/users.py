@@ -71,7 +71,7 @@ class Roles(Listing, GroupAdmin):
 
 
 class Unlock(Act):
-    name, label = "unlock", "Unlock"
+    name, label, obvious = "unlock", "Unlock", True
     explanation = "Forgets these failures, so that this user can sign in from this address at once."
 
     def carry_out(self, **given: Any) -> HttpResponse:

@@ -100,9 +100,12 @@ def test_a_long_list_goes_on_past_what_is_counted(ada, planner, engineer, monkey
 
 
 def test_a_page_says_why_its_commitment_looks_stuck(ada, night):
-    assert "Never fetched." in ada.story(night.unfetched).text
+    dead = ada.story(night.unfetched).text
+    assert "Never fetched." in dead and "Obligor stale." in dead
     called("ocr-2")
     assert "Not acknowledged." in ada.story(night.unfetched).text
+    send("ocr-2", "STATUS", commitment_id=night.unfetched)
+    assert "In progress." in ada.story(night.unfetched).text
     silent = ada.story(night.silent).text
     assert "Acknowledged, then silent." in silent and "Out of context." in silent
     assert "looks stuck" not in ada.story(night.fresh).text
@@ -110,7 +113,7 @@ def test_a_page_says_why_its_commitment_looks_stuck(ada, night):
     question = send("assessor", "QUERY", "Which floor?", commitment_id=night.silent)
     assert f"planner has not answered #{question}" in ada.story(night.silent).text
     channels.change(SYSTEM, "claims", {"paused": True})
-    assert "Channel paused." in ada.story(night.unfetched).text
+    assert "Channel paused." in ada.story(night.unfetched + 1).text
 
 
 def test_the_timeline_tells_the_whole_chain_in_order(ada, night):

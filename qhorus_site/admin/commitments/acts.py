@@ -107,6 +107,9 @@ class Fulfil(StaffAct):
     explanation = "Answers in the obligor's place."
     answer = fields.Paragraph("What the requester gets.", 3, required=False, help_text="If empty, it gets the reason.")
 
+    def consider(self, commitments: Sequence[Commitment]) -> None:
+        self.obvious = any(commitment.target == STAFF for commitment in commitments)
+
 
 class Decline(StaffAct):
     name, label, past, dangerous = "decline", "Decline", "Declined", True

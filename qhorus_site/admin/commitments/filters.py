@@ -41,6 +41,9 @@ class ByState(Filter):
     def where(self, value: str) -> Q:
         if value in (State.EXPIRED, "CANCELLED"):
             return Q(state=State.EXPIRED) & (~CANCELLED if value == State.EXPIRED else CANCELLED)
+        if value == State.FULFILLED:
+            # Most rows are. Put this way, SQLite passes over the index of states for that of any other filter.
+            return ~Q(state__in=[state for state in State if state != value])
         return Q(state=value)
 
 

@@ -26,6 +26,10 @@ def overdue() -> Q:
     return IS_ACTIVE & Q(expires_at__lte=timezone.now())
 
 
+def _stalled() -> Q:
+    return rules.stalled(timezone.now(), rules.threshold("CONVERSATION_STALL"))
+
+
 def stuck() -> Q:
     """Overdue, not taken up, gone silent, or owed by an agent that is stale or disabled."""
     now = timezone.now()
@@ -35,7 +39,7 @@ def stuck() -> Q:
         | Q(obligor__in=[*disabled, *rules.subjects("AGENT_STALE")])
         # Approvals have their own queue, and reassigning all stuck work must not hand them to an agent.
         | (rules.unacknowledged(now, rules.threshold("UNACKNOWLEDGED")) & ~Q(target=STAFF))
-        | rules.stalled(now, rules.threshold("CONVERSATION_STALL"))
+        | _stalled()
     )
 
 
@@ -80,9 +84,13 @@ def _held(commitment: Commitment, agent: Agent, is_stuck: bool) -> Iterator[str]
     name, seen = cells.party(agent.name), presence.last_seen(agent)
     if agent.disabled:
         yield _reason("Obligor disabled", "{} cannot answer until it is enabled again.", name)
+    elif agent.name in rules.subjects("AGENT_STALE"):
+        yield _reason("Obligor stale", "{} has stopped calling, so it may have died.", name)
     if commitment.acknowledged_at:
         heard = cells.since(Commitment.objects.values_list(LAST_WORD, flat=True).get(id=commitment.id))
-        title = "Acknowledged, then silent" if is_stuck else "In progress"
+        title = (
+            "Acknowledged, then silent" if Commitment.objects.filter(_stalled(), id=commitment.id) else "In progress"
+        )
         yield _reason(title, "No word on it for {}. {} {}.", heard, name, last_call(agent))
     elif seen is None or seen < commitment.created_at:
         sent = cells.when(commitment.created_at)

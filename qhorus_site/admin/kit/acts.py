@@ -23,6 +23,8 @@ class Act(forms.Form):
     label: ClassVar[str]
     explanation: ClassVar[str] = ""
     dangerous: ClassVar[bool] = False
+    # Whether it is what one comes to the page for, so that its form starts open.
+    obvious = False
 
     def __init__(self, request: HttpRequest, subject: Any = None, data: Mapping[str, Any] | None = None) -> None:
         self.request, self.subject = request, subject
