@@ -20,7 +20,7 @@ BUSY = f"""
 REQUESTS_IN = f"{MESSAGES.name} m WHERE correlation_id = %s AND type IN (%s, %s) AND channel = COALESCE(%s, channel)"
 PREVIOUS = f"SELECT id FROM {REQUESTS_IN} AND id < %s ORDER BY id DESC LIMIT 1"
 REQUESTED = f"""
-    SELECT id, channel, sender, size,
+    SELECT id, channel, sender, size, about_id,
         (SELECT reply_id FROM {COMMITMENTS.name} WHERE chain_id = m.id ORDER BY depth DESC LIMIT 1)
     FROM {REQUESTS_IN} AND id >= %s AND id <= %s ORDER BY id
 """
@@ -31,6 +31,7 @@ class Request(NamedTuple):
     channel: str
     sender: str
     size: int
+    about_id: int | None
     # The message that ended its chain, if one has.
     closed_by: int | None
 

@@ -10,13 +10,20 @@ class Rounds(Tally):
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch)
         self.rounds: deque[Request] = deque()
+        self.asked_about: set[int | None] = {None}
 
     def add(self, requests: list[Request], previous: Request | None) -> None:
         for request in requests:
-            # A fan-out is one round: each of its requests follows the same sender's, which is still active.
-            if not previous or previous.sender != request.sender or (previous.closed_by or request.id) < request.id:
+            if not previous or not self._same_round(request, previous):
                 self.rounds.append(request)
+            self.asked_about.add(request.about_id)
             previous = request
+
+    def _same_round(self, request: Request, previous: Request) -> bool:
+        """A fan-out is one round, and so are its workers' first questions, each about a job of its own."""
+        fans_out = previous.sender == request.sender and (previous.closed_by or request.id) >= request.id
+        fans_in = previous.about_id is not None and request.about_id not in self.asked_about
+        return fans_out or (fans_in and request.about_id != previous.id)
 
     def counted(self, window_start: int) -> list[Request]:
         while self.rounds and self.rounds[0].id < window_start:

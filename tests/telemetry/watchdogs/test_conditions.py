@@ -175,6 +175,26 @@ def test_rounds_are_counted_across_quiet_spells_and_between_parties(operator, pl
     assert [a["context"]["rounds"] for a in operator.alerts("RUNAWAY_CONVERSATION")] == [4]
 
 
+def test_a_fan_outs_first_questions_are_one_round_and_repeated_ones_are_not(operator, planner, engineer, reviewer):
+    operator.change("RUNAWAY_CONVERSATION", threshold=4)
+    workers = [engineer, reviewer] * 3
+    jobs = [planner.command(worker.name, f"Page {n}", correlation_id="claim") for n, worker in enumerate(workers)]
+    for attempt in ("first", "second"):
+        assert operator.firing() == []
+        for worker, job in zip(workers, jobs, strict=True):
+            worker.query(content=f"My {attempt} question on {job['id']}", commitment_id=job["id"])
+    assert [a["context"]["rounds"] for a in operator.alerts("RUNAWAY_CONVERSATION")] == [8]
+
+
+def test_questions_that_answer_questions_are_rounds(operator, planner, engineer):
+    operator.change("RUNAWAY_CONVERSATION", threshold=4)
+    asked = planner.query("engineer")
+    for number, sender in enumerate((engineer, planner, engineer)):
+        assert operator.firing() == []
+        asked = sender.query(content=f"Why {number}?", commitment_id=asked["id"])
+    assert operator.firing() == ["RUNAWAY_CONVERSATION"]
+
+
 def test_a_loop_is_the_same_request_whatever_its_case_spacing_and_key_order(operator, planner, engineer, reviewer):
     def ask(content, data=None, target="engineer", correlation_id="job"):
         planner.command(target, content, data=data or {"page": 4, "of": 9}, correlation_id=correlation_id)
