@@ -1,6 +1,6 @@
 """Reads a task from the ledger: a chain, the questions about it, and their messages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -8,13 +8,11 @@ from typing import NamedTuple
 from a2a.utils.errors import TaskNotFoundError
 
 from commitments import queries
-from commitments.live import waits
 from commitments.models import Commitment
 from commitments.outcomes import Outcome, Status
 from commitments.rules.states import State
 from messaging import history, limits
 from messaging.db.sql import marks, none_of, run
-from messaging.db.threads import read
 from messaging.input import numbers
 from messaging.ledger import MESSAGES
 from messaging.models import Message
@@ -110,40 +108,42 @@ def _not_found(id: int | str) -> TaskNotFoundError:
     return TaskNotFoundError(f"You have no task {id} with this agent. ListTasks lists yours.")
 
 
-async def current(caller: Caller, id: int, history_length: int = 0, at: int | None = None) -> Chain:
-    """The task with its latest messages, now or as of the message `at`."""
-    return await on_time(caller, lambda: snapshot(Sight.of(caller.party), caller.target, id, history_length, at))
-
-
-async def on_time(caller: Caller, look: Callable[[], Chain]) -> Chain:
-    """The deadline decides, not the sweep: a wait expires what it finds overdue."""
-    chain = await read(look)
-    if chain.overdue:
-        await waits.for_reply(caller.party, chain.id, 0)
-        return await read(look)
-    return chain
-
-
 def snapshot(sight: Sight, target: str | None, id: int, history_length: int, at: int | None = None) -> Chain:
-    chain, at = _find(sight, target, id), at or sight.seq
+    """The task with its latest messages, now or as of the message `at`."""
+    return _as_of(sight, _find(sight, target, id), at or sight.seq, history_length)
+
+
+def if_settled(sight: Sight, target: str | None, id: int, history_length: int) -> Chain:
+    """A snapshot if the task has ended or needs input. Otherwise no message is read, and `latest` is 0."""
+    chain, at = _find(sight, target, id), sight.seq
+    return _as_of(sight, chain, at, history_length) if chain.ended_by(at) or chain.question_at(at) else chain
+
+
+def of_ended(sight: Sight, outcome: Outcome, sent: Message, history_length: int) -> Chain:
+    """A snapshot that reads only what a wait has not: a chain that has ended no longer changes."""
+    chain = _with_questions(sight, outcome.links)
+    chain.messages = {message.id: message for message in (sent, outcome.reply) if message}
+    return _as_of(sight, chain, sight.seq, history_length)
+
+
+def _as_of(sight: Sight, chain: Chain, at: int, history_length: int) -> Chain:
     if chain.ended_by(at):
         chain.latest = chain.links[-1].reply_id or 0
     else:
-        [(chain.latest, _)] = _sizes(sight, chain, "id <= %s", [at], "DESC", 1)
+        [(chain.latest, _)] = _sizes(sight, chain, "1=1", at, "DESC", 1)
     if history_length:
         # A result is the task's artifact, and not part of its history.
         end = chain.latest - (chain.ended and chain.links[-1].state == State.FULFILLED)
-        said = _sizes(sight, chain, "id <= %s AND size > 0 AND salt IS NOT NULL", [end], "DESC", history_length)
+        said = _sizes(sight, chain, "size > 0 AND salt IS NOT NULL", end, "DESC", history_length)
         chain.ids = history.fitting(said)[::-1]
     return _with_messages(sight, chain, [chain.latest])
 
 
-def news(caller: Caller, id: int, after: int) -> Chain:
+def news(sight: Sight, target: str | None, id: int, after: int) -> Chain:
     """The task with a page of the messages that followed `after`, up to the one that ended it."""
-    sight = Sight.of(caller.party)
-    chain = _find(sight, caller.target, id)
+    chain = _find(sight, target, id)
     end = min(sight.seq, chain.links[-1].reply_id or sight.seq)
-    chain.ids = history.fitting(_sizes(sight, chain, "id > %s AND id <= %s", [after, end], "ASC", limits.PAGE_ROWS))
+    chain.ids = history.fitting(_sizes(sight, chain, f"id > {after:d}", end, "ASC", limits.PAGE_ROWS))
     if not chain.ids and after < end and chain.ended_by(end):
         chain.ids = [end]  # the caller cannot see the closing message, but the task has ended all the same
     chain.latest = chain.ids[-1] if chain.ids else after
@@ -155,23 +155,27 @@ def _find(sight: Sight, target: str | None, id: int) -> Chain:
     mine = links and links[0].id == id and links[0].requester == sight.party.name and sight.sees(links[0])
     if not mine or (target and target.lower() != (links[0].target or "").lower()):
         raise _not_found(id)
-    asked = queries.questions_about([id], active=False) if any(link.questioned for link in links) else ()
+    return _with_questions(sight, links)
+
+
+def _with_questions(sight: Sight, links: Sequence[Commitment]) -> Chain:
+    asked = queries.questions_about([links[0].id], active=False) if any(link.questioned for link in links) else ()
     return Chain(links, list({link.chain_id: link for link in asked if sight.sees(link)}.values()))
 
 
-def _sizes(sight: Sight, chain: Chain, where: str, params: list[int], order: str, limit: int) -> list[tuple[int, int]]:
+def _sizes(sight: Sight, chain: Chain, where: str, end: int, order: str, limit: int) -> list[tuple[int, int]]:
     chain_ids, hidden = [chain.id, *(question.chain_id for question in chain.questions)], sight.hidden
     # `+ 0` keeps the planner on the chain's index and off the whole ledger's.
     return run(
         f"SELECT id, size FROM {MESSAGES.name} WHERE chain_id IN ({marks(chain_ids)}) AND type <> 'EVENT'"
-        f" AND {none_of('channel', hidden)} AND {where} ORDER BY id + 0 {order} LIMIT {limit:d}",
-        [*chain_ids, *hidden, *params],
+        f" AND {none_of('channel', hidden)} AND {where} AND id + 0 <= %s ORDER BY id + 0 {order} LIMIT {limit:d}",
+        [*chain_ids, *hidden, end],
     )
 
 
 def _with_messages(sight: Sight, chain: Chain, statuses: Sequence[int]) -> Chain:
     asked = (question.chain_id for at in statuses if (question := chain.question_at(at)))
-    loaded = history.load({*chain.ids, *statuses, *asked})
+    loaded = chain.messages | history.load({*chain.ids, *statuses, *asked} - chain.messages.keys())
     chain.messages = {id: message for id, message in loaded.items() if sight.sees(message)}
     return chain
 

@@ -63,7 +63,7 @@ def page(caller: Caller, wanted: Filter, before: int | None, size: int, history_
 
 def _tasks(sight: Sight, target: str | None, wanted: Filter) -> tuple[str, list[Any]]:
     """A FROM clause, with its WHERE, that gives each task's `chain_id` and `latest` message."""
-    where = {"requester = %s": sight.party.name, "chain_id <= %s": sight.seq}
+    where = {"requester = %s": sight.party.name, "chain_id + 0 <= %s": sight.seq}
     if target:
         where[f"{FIRST_TARGET} = %s"] = spelled(sight.directory, target)
     if wanted.context_id:

@@ -17,7 +17,8 @@ from messaging.db.threads import read
 from messaging.input import names, numbers
 from messaging.live.presence import presence
 from messaging.refusals import Invalid, quote, suggest
-from qhorus_site.a2a import chains, listing, sending, shapes, streams
+from messaging.sight import Sight
+from qhorus_site.a2a import chains, listing, sending, shapes, streams, waiting
 from qhorus_site.a2a.chains import Caller
 from qhorus_site.a2a.params import check_required, parsed
 
@@ -33,24 +34,26 @@ async def send_message(caller: Caller, request: types.SendMessageRequest, given:
     length, blocking = _history_length(request.configuration), not request.configuration.return_immediately
     if blocking:
         presence.check_room(caller.party)
-    id, _ = await sending.send(caller, request, given)
-    while blocking and (await waits.for_reply(caller.party, id, limits.WAIT_SECONDS)).status == Status.PENDING:
-        streams.check_serving(id)
-    return {"task": shapes.task(await chains.current(caller, id, length))}
+    id, sent, outcome = await sending.send(caller, request, given, limits.WAIT_SECONDS if blocking else None)
+    if outcome and not outcome.commitment.active:
+        chain = await read(lambda: chains.of_ended(Sight.of(caller.party), outcome, sent.message, length))
+    else:
+        chain = await (waiting.until_settled if blocking else waiting.current)(caller, id, length)
+    return {"task": shapes.task(chain)}
 
 
 async def send_streaming_message(caller: Caller, request: types.SendMessageRequest, given: Json) -> streams.Events:
     length = _history_length(request.configuration)
     presence.check_room(caller.party)
-    id, sent = await sending.send(caller, request, given)
+    id, sent, _ = await sending.send(caller, request, given)
     # From the moment of the send, so that no update is missed however quick the worker is.
-    chain = await chains.current(caller, id, length, None if sent.replayed else sent.message.id)
+    chain = await waiting.current(caller, id, length, None if sent.replayed else sent.message.id)
     return streams.follow(caller, chain, until_input=True)
 
 
 async def subscribe_to_task(caller: Caller, request: types.SubscribeToTaskRequest, given: Json) -> streams.Events:
     presence.check_room(caller.party)
-    chain = await chains.current(caller, chains.task_id(request.id), limits.DEFAULT_PAGE)
+    chain = await waiting.current(caller, chains.task_id(request.id), limits.DEFAULT_PAGE)
     if chain.ended:
         raise errors.UnsupportedOperationError(f"Task {chain.id} has ended. GetTask has its result.")
     return streams.follow(caller, chain, until_input=False)
@@ -58,14 +61,14 @@ async def subscribe_to_task(caller: Caller, request: types.SubscribeToTaskReques
 
 async def get_task(caller: Caller, request: types.GetTaskRequest, given: Json) -> Json:
     length = _history_length(request)
-    return shapes.task(await chains.current(caller, chains.task_id(request.id), length))
+    return shapes.task(await waiting.current(caller, chains.task_id(request.id), length))
 
 
 async def cancel_task(caller: Caller, request: types.CancelTaskRequest, given: Json) -> Json:
-    chain = await chains.current(caller, chains.task_id(request.id))
+    chain = await waiting.current(caller, chains.task_id(request.id))
     if chain.ended or (await waits.cancel(caller.party, chain.id)).status != Status.CANCELLED:
         raise errors.TaskNotCancelableError(f"Task {chain.id} has already ended. GetTask has its result.")
-    return shapes.task(await chains.current(caller, chain.id, limits.DEFAULT_PAGE))
+    return shapes.task(await waiting.current(caller, chain.id, limits.DEFAULT_PAGE))
 
 
 async def list_tasks(caller: Caller, request: types.ListTasksRequest, given: Json) -> Json:

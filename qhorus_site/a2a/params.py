@@ -1,5 +1,7 @@
 """Checks JSON against the SDK's types. Agents' own JSON stays out of them, for they hold every number as a double."""
 
+import re
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from a2a.utils.errors import InvalidParamsError
@@ -7,12 +9,13 @@ from a2a.utils.proto_utils import validate_proto_required_fields
 from google.protobuf.json_format import ParseDict, ParseError
 from google.protobuf.message import Message
 
-from messaging.refusals import Invalid
+from messaging.refusals import Invalid, quote
 
 M = TypeVar("M", bound=Message)
 MOST_ITEMS = 1000
 # From a request down to the fields of a part.
 DEPTH = 4
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parsed(given: Any, shape: type[M]) -> M:
@@ -20,7 +23,7 @@ def parsed(given: Any, shape: type[M]) -> M:
         raise Invalid(f"A {shape.__name__} must be a JSON object.")
     try:
         return ParseDict(_outline(given, DEPTH), shape(), ignore_unknown_fields=True)
-    except ParseError as error:
+    except (ParseError, OverflowError) as error:
         raise Invalid(str(error)[:300]) from None
 
 
@@ -41,7 +44,10 @@ def _outline(value: Any, depth: int) -> Any:
     if isinstance(value, dict) and depth:
         fields = ((name, item) for name, item in value.items() if name.isascii())
         return {name: {} if _is_free(name, item) else _outline(item, depth - 1) for name, item in fields}
-    return value
+    if isinstance(value, str) and SURROGATE.search(value):
+        raise Invalid(f"{quote(value)} holds half of a surrogate pair.")
+    # The SDK would take minutes to make an integer of 1e999999.
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _is_free(name: str, value: Any) -> bool:

@@ -4,17 +4,21 @@ One plain text part is the content, and one plain data part after it is the data
 the data `{"a2a_parts": [...]}`. A worker sends such parts in the same way.
 """
 
+import re
 from contextlib import suppress
 from typing import Any
 
-from a2a.types import Part
+from msgspec import Raw
 
 from messaging.input import jsontext
 from messaging.refusals import Invalid
-from qhorus_site.a2a.params import MOST_ITEMS, parsed
+from qhorus_site.a2a.params import MOST_ITEMS
 
 PARTS = "a2a_parts"
-KINDS = ("text", "raw", "url", "data")
+KINDS = frozenset({"text", "raw", "url", "data"})
+FIELDS = {"text": str, "raw": str, "url": str, "data": object, "filename": str, "mediaType": str, "metadata": dict}
+# Either alphabet, with or without padding, as ProtoJSON allows.
+BASE64 = re.compile(r"[A-Za-z0-9+/_-]*={0,2}")
 Json = dict[str, Any]
 
 
@@ -32,8 +36,8 @@ def stored(given: list[Any]) -> tuple[str | None, Any]:
 
 
 def shown(content: str | None, data: str | None) -> list[Json]:
-    value = None if data is None else jsontext.decode(data)
-    parts = [] if value is None else _listed(value) or [{"data": value}]
+    listed = _listed(jsontext.decode(data)) if data and data.startswith(f'{{"{PARTS}":') else None
+    parts = listed or ([] if data is None else [{"data": Raw(data)}])
     return parts if content in (None, _text(parts)) else [{"text": content}, *parts]
 
 
@@ -51,10 +55,20 @@ def _listed(data: Any) -> list[Json] | None:
 
 
 def _part(given: Any) -> Json:
-    """Only the protocol's own fields, in its own spelling."""
-    checked = parsed(given, Part)
-    kind = next((kind for kind in KINDS if given.get(kind) is not None), "data")
-    if kind not in given:
-        raise Invalid(f"A part needs one of {', '.join(KINDS)}.")
-    about = {"filename": checked.filename, "mediaType": checked.media_type, "metadata": given.get("metadata")}
-    return {kind: given[kind], **{name: value for name, value in about.items() if value not in (None, "")}}
+    """Only the protocol's own fields, in its own spelling. The SDK's parser is too slow for a page of small parts."""
+    if not isinstance(given, dict):
+        raise Invalid("A part must be a JSON object.")
+    spelled = {"mediaType": given.get("media_type"), **given}
+    part = {name: value for name in FIELDS if (value := spelled.get(name)) is not None}
+    if part.keys().isdisjoint(KINDS) and "data" in given:
+        part["data"] = None
+    if len(part.keys() & KINDS) != 1:
+        raise Invalid("A part needs one of text, raw, url or data.")
+    for name, value in part.items():
+        if not isinstance(value, FIELDS[name]) or (name == "raw" and not _is_base64(str(value))):
+            raise Invalid(f"A part's {name} is malformed. The bytes of a file go in raw, as base64.")
+    return {name: value for name, value in part.items() if value != "" or name in KINDS}
+
+
+def _is_base64(text: str) -> bool:
+    return bool(BASE64.fullmatch(text)) and len(text.rstrip("=")) % 4 != 1

@@ -1,17 +1,18 @@
 """An A2A message as a send: a COMMAND, or on a task the answer to its question or a nudge."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from a2a import types
 from a2a.utils.errors import UnsupportedOperationError
 
 from commitments import gate
-from commitments.live.writer import writer
+from commitments.live import waits
+from commitments.outcomes import Outcome
 from messaging.db.threads import read
 from messaging.drafts import Draft
 from messaging.refusals import Invalid, quote
 from messaging.vocabulary import MessageType
-from qhorus_site.a2a import chains, parts, shapes
+from qhorus_site.a2a import chains, parts, shapes, waiting
 from qhorus_site.a2a.chains import Caller
 from qhorus_site.wire import fields as f
 from qhorus_site.wire import inputs
@@ -25,15 +26,23 @@ class Ids(f.Input):
     contextId = f.Identifier()
 
 
-async def send(caller: Caller, request: types.SendMessageRequest, given: dict[str, Any]) -> tuple[int, gate.Sent]:
-    """Returns the task's id too."""
+class Posted(NamedTuple):
+    task_id: int
+    sent: gate.Sent
+    # Of a new task, if there was a wait.
+    outcome: Outcome | None
+
+
+async def send(
+    caller: Caller, request: types.SendMessageRequest, given: dict[str, Any], wait: float | None = None
+) -> Posted:
     message = request.message
     if message.role != types.Role.ROLE_USER:
         raise Invalid("role: a client's message has the role ROLE_USER.")
     ids = Ids.read({"messageId": message.message_id, "contextId": message.context_id or None})
     key, context_id = ids["messageId"], ids.get("contextId")
     content, data = parts.stored(given["message"]["parts"])
-    extras = shapes.extras(given["message"] | {"parts": None})
+    extras = shapes.extras(message, given["message"])
     if message.task_id:
         id = chains.task_id(message.task_id)
         fields = await _on_task(caller, id, key, context_id)
@@ -43,12 +52,12 @@ async def send(caller: Caller, request: types.SendMessageRequest, given: dict[st
         fields = inputs.Send.read(settings | {"type": "COMMAND", "target": caller.target, "correlation_id": context_id})
     telemetry = {shapes.EXTRAS: extras} if extras else None
     draft = Draft.of(content=content, data=data, telemetry=telemetry, idempotency_key=key, **fields)
-    sent = await writer.carry_out(gate.Send(caller.party, draft))
-    return id if message.task_id else sent.message.id, sent
+    sent, outcome = await waits.send(caller.party, draft, wait)
+    return Posted(id if message.task_id else sent.message.id, sent, outcome)
 
 
 async def _on_task(caller: Caller, id: int, key: str, context_id: str | None) -> dict[str, Any]:
-    chain = await chains.current(caller, id)
+    chain = await waiting.current(caller, id)
     if context_id not in (None, shapes.context_id(chain)):
         raise Invalid(f"contextId: task {id} is in the context {quote(shapes.context_id(chain))}.")
     # A repeat means what it meant the first time, however the task has moved on since.
@@ -58,5 +67,5 @@ async def _on_task(caller: Caller, id: int, key: str, context_id: str | None) ->
         raise UnsupportedOperationError(f"Task {id} has ended. To start another, leave out taskId.")
     else:
         question = chain.question_at(chain.latest)
-        answered = question and question.id
+        answered = question.id if question else None
     return {"type": MessageType.RESPONSE if answered else MessageType.STATUS, "commitment_id": answered or id}

@@ -80,15 +80,14 @@ def _extras(message: Message) -> Json:
     """A message sent by REST may hold anything in its telemetry, so only what fits the protocol is taken."""
     given = jsontext.decode(message.telemetry).get(EXTRAS) if message.telemetry else None
     try:
-        return extras(given) if given else {}
+        return extras(parsed(given, types.Message), given) if given else {}
     except Invalid:
         return {}
 
 
-def extras(message: Any) -> Json:
-    checked = parsed(message, types.Message)
+def extras(checked: types.Message, given: Json) -> Json:
     references = {"extensions": [*checked.extensions], "referenceTaskIds": [*checked.reference_task_ids]}
-    return _present(metadata=message.get("metadata"), **references)
+    return _present(metadata=given.get("metadata"), **references)
 
 
 def _origin(message: Message) -> Json:

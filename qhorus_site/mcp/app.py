@@ -46,7 +46,7 @@ async def application(request: HttpRequest) -> HttpResponse:
         return _error(None, ErrorData(code=PARSE_ERROR, message=error.detail), 400)
     if isinstance(message, dict) and "method" in message and "id" not in message:
         return HttpResponse(status=202)  # with no session, a notification has nothing to act on
-    if not jsonrpc.is_request(message):
+    if not jsonrpc.is_request(message) or not isinstance(message.get("params"), dict | None):
         return _error(jsonrpc.id_of(message), ErrorData(code=INVALID_REQUEST, message=jsonrpc.NOT_A_REQUEST), 400)
     return await _answer(request, party, message)
 

@@ -51,16 +51,16 @@ LISTING = ListToolsResult(
 )
 
 
-async def list_tools(context: Context, params: object) -> ListToolsResult:
+async def list_tools(ctx: Context, params: object) -> ListToolsResult:
     return LISTING
 
 
-async def call_tool(context: Context, params: CallToolRequestParams) -> CallToolResult:
+async def call_tool(ctx: Context, params: CallToolRequestParams) -> CallToolResult:
     if not (tool := TOOLS.get(params.name)):
         hint = suggest(params.name, TOOLS) or f" The tools are {', '.join(TOOLS)}."
         raise MCPError(INVALID_PARAMS, f"There is no tool {quote(params.name)}.{hint}")
     try:
-        text = await tool.run(context.request, **tool.takes.read(params.arguments or {}))
+        text = await tool.run(ctx.request, **tool.takes.read(params.arguments or {}))
     except NotAuthenticated:
         raise  # a key that was revoked during a wait gets HTTP's 401
     except Exception as error:
@@ -69,10 +69,10 @@ async def call_tool(context: Context, params: CallToolRequestParams) -> CallTool
     return CallToolResult(content=[TextContent(text=text)])
 
 
-async def also_as_structure(context: Context, call_next: CallNext) -> Any:
+async def also_as_structure(ctx: Context, call_next: CallNext) -> Any:
     """A result's text goes out again as its structured form, past the SDK's models so that no number is rounded."""
-    result: Any = await call_next(context)
-    if context.method == "tools/call":
+    result: Any = await call_next(ctx)
+    if ctx.method == "tools/call":
         result["structuredContent"] = Raw(result["content"][0]["text"])
     return result
 

@@ -79,7 +79,8 @@ async def send_message(party: Party, wait: float | None = None, **fields: Any) -
     - EVENT records `telemetry` and reaches nobody.
     Always name the job with `commitment_id`. Read the `advisories`: they say what was irregular about the message."""
     sent, outcome = await waits.send(party, Draft.of(**fields), wait)
-    return fitting.one(lambda cut: noted(cut.sent(sent, outcome), outcome and guidance.for_outcome(outcome)))
+    note = guidance.for_outcome(outcome) if outcome else None
+    return fitting.one(lambda cut: noted(cut.sent(sent, outcome), note))
 
 
 @tool(inputs.WaitForReply, read_only=True)

@@ -83,11 +83,12 @@ def test_a_page_of_large_results_stops_early_and_skips_none(remote, engineer):
     "params",
     [
         {"pageSize": 0}, {"pageSize": 101}, {"pageSize": "many"}, {"pageToken": "nonsense"}, {"historyLength": -1},
-        {"status": "TASK_STATE_BUSY"}, {"status": 99}, {"status": ["a"]}, {"statusTimestampAfter": "yesterday"},
+        {"status": "TASK_STATE_BUSY"}, {"status": 99}, {"status": 1e999},
+        {"status": ["a"]}, {"statusTimestampAfter": "yesterday"},
         {"statusTimestampAfter": "0001-01-01T00:00:00+14:00"}, {"contextId": "a\x00"}, {"historyLength": 1e999},
     ],
     ids=ascii,
 )  # fmt: skip
 def test_a_bad_filter_is_refused(remote, params):
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ListTasks", "params": params})
-    assert ok(remote.post(body.replace("Infinity", "1e999")))["error"]["code"] == -32602
+    assert ok(remote.post(body.replace("Infinity", "1e999999999")))["error"]["code"] == -32602

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from messaging.drafts import Body
+from messaging.input import jsontext
 from qhorus_site.a2a import parts
 from tests.support.a2a import link, message
 
@@ -20,7 +21,7 @@ extras = st.sampled_from([{}, {}, {"mediaType": "text/plain"}, {"metadata": {"pa
 @given(st.lists(st.builds(dict.__or__, kinds, extras), min_size=1, max_size=4))
 def test_any_parts_come_back_as_they_were_sent(sent):
     body = Body.of(*parts.stored(sent))
-    assert parts.shown(body.content, body.data) == sent
+    assert json.loads(jsontext.encode(parts.shown(body.content, body.data))) == sent
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_a_quiet_stream_is_kept_alive_and_a_dropped_one_is_freed(remote, monkeyp
     body = {"jsonrpc": "2.0", "id": 1, "method": "SendStreamingMessage", "params": {"message": message()}}
     with remote.http.stream("POST", remote.path, json=body, headers=remote.headers) as response:
         lines = response.iter_lines()
-        assert ": waiting" in lines
+        assert ": keep-alive" in lines
         assert presence._waits["planner"] == 1
     eventually(lambda: presence._waits["planner"] == 0)
 

@@ -80,6 +80,17 @@ def test_a_blocking_send_outlasts_the_longest_wait(site, remote, engineer, monke
     assert state(sending.result()["task"]) == "COMPLETED"
 
 
+def test_a_blocking_send_returns_what_get_task_does(site, remote, engineer, reviewer):
+    sending = site.later(remote.call, "SendMessage", message=message())
+    [job] = engineer.claim(wait=30)
+    child = engineer.reply("HANDOFF", job["commitment"], "In French", target="reviewer")["commitment"]
+    reviewer.reply("STATUS", child, "Halfway")
+    reviewer.reply("DONE", child)
+    task = sending.result()["task"]
+    assert task == remote.get(task)
+    assert texts(task["history"]) == ["Read page 4", "In French", "Halfway"]
+
+
 def test_the_next_message_answers_the_oldest_question_and_otherwise_nudges(remote, engineer):
     task = remote.send()
     engineer.claim()
