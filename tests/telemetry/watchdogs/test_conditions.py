@@ -192,7 +192,7 @@ def test_questions_that_answer_questions_are_rounds(operator, planner, engineer)
     for number, sender in enumerate((engineer, planner, engineer)):
         assert operator.firing() == []
         asked = sender.query(content=f"Why {number}?", commitment_id=asked["id"])
-    assert operator.firing() == ["RUNAWAY_CONVERSATION"]
+    assert operator.subjects("RUNAWAY_CONVERSATION") == [asked["correlation_id"]]
 
 
 def test_a_loop_is_the_same_request_whatever_its_case_spacing_and_key_order(operator, planner, engineer, reviewer):
