@@ -59,6 +59,7 @@ def test_a_thousand_jobs_each_end_once_while_workers_are_killed(deployment):
 
     with ThreadPoolExecutor() as threads:
         results = threads.map(request, requesters)
+        eventually(lambda: ok(requesters[0].get("/me"))["owed"], 100)
         workers = [start(n) for n in range(3)]
         for _ in range(6):
             process, log = workers[n := dice.randrange(3)]

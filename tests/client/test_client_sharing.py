@@ -128,7 +128,7 @@ def test_a_rate_limit_is_waited_out_and_holds_up_no_other_channel(run, planner, 
     planner.command("engineer", channel="slow")
     with pytest.raises(RateLimited) as raised:
         run(lambda q: q.send("STATUS", "Hi", channel="slow"), retry_for=0)
-    clock(seconds=raised.value.retry_after - 2)
+    clock(seconds=raised.value.retry_after - 4)
 
     async def story(q):
         slow, quick = q.command("engineer", "slow", channel="slow"), q.command("engineer", "quick")
