@@ -15,7 +15,7 @@ from tests.support.site import Agent, eventually, ok
 
 # Writes a line as each job starts, so that a test knows when it holds some.
 WORKER = """
-import os, sys, time
+import os, signal, sys, time
 from qhorus_client import Qhorus
 
 def do(job):
@@ -23,6 +23,7 @@ def do(job):
     time.sleep(float(sys.argv[1]))
     return job.content[::-1]
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts a background job with it ignored
 with Qhorus() as q:
     q.work(do, concurrency=int(sys.argv[2]), lease=float(sys.argv[3]))
 """

@@ -1,4 +1,3 @@
-import signal
 import socket
 
 import pytest
@@ -27,7 +26,7 @@ def test_the_demo_serves_a_new_site_and_can_run_on_it_again(deployment):
     assert [(c["target"], c["state"]) for c in left] == [("staff", "OPEN"), ("demo-plumber", "ACKNOWLEDGED")]
     assert [agent["name"] for agent in ok(root.get("/agents"))["results"] if agent["keys"]] == ["root"]
 
-    process.send_signal(signal.SIGINT)
+    process.terminate()
     assert process.wait(60) == 0
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", port))
