@@ -28,6 +28,10 @@ TARGETS = (
     Target("lifecycles/s at 16", ("qhorus-rest",), ("a2a-sdk",), [16], times=2),
     Target("lifecycles/s at 16", ("qhorus-rest",), ("temporal",), [16], times=4),
     Target("p50 at 1", ("qhorus-rest", "qhorus-client"), ("a2a-sdk", "dbos", "temporal"), [1], 2, by_latency=True),
+    Target("p50 at 1", ("qhorus-client",), ("qhorus-rest",), [1], times=1, by_latency=True),
+    Target("lifecycles/s at 64", ("qhorus-client",), ("qhorus-rest",), [64], times=2),
+    *(Target(f"lifecycles/s at {n}", ("qhorus-mcp",), ("qhorus-rest",), [n], times=0.5) for n in (1, 16)),
+    *(Target(f"lifecycles/s at {n}", ("qhorus-a2a",), ("a2a-sdk",), [n], times=1) for n in (1, 16)),
 )
 
 
@@ -50,12 +54,18 @@ def ratios(results: Sequence[Series]) -> Iterator[Ratio]:
         ours = [series for series in usable if registry.name_of(series.label) in target.ours]
         if not peers:
             continue
-        rival = max(peers, key=target.speed)
         absent = sorted(set(target.peers) - {registry.name_of(series.label) for series in peers})
         for label in dict.fromkeys(series.label for series in ours):
             best = max((series for series in ours if series.label == label), key=target.speed)
+            # One of our interfaces is compared with another on the same database.
+            same = [one for one in peers if registry.name_of(one.label) in PEERS or _store(one.label) == _store(label)]
+            rival = max(same or peers, key=target.speed)
             times = target.speed(best) / target.speed(rival)
             yield Ratio(target.title, _named(best), _named(rival), times, target.times, absent)
+
+
+def _store(label: str) -> str:
+    return label.partition("/")[2]
 
 
 def _named(series: Series) -> str:

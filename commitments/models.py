@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.expressions import RawSQL
 
 from commitments.rules.states import ACTIVE, Resolution, State
 from messaging.vocabulary import MessageType
@@ -9,6 +10,17 @@ from messaging.vocabulary import MessageType
 # Spelled with nulls and not with states: SQLite uses a partial index only if it can see the condition in the SQL.
 IS_ACTIVE = Q(resolved_at__isnull=True)
 IS_OPEN = IS_ACTIVE & Q(acknowledged_at__isnull=True)
+
+# Text is stored only on its message, so that a redaction has one place to erase.
+SUMMARY = (
+    "(SELECT COALESCE(request.excerpt, request.content) FROM messaging_message request"
+    " WHERE request.id = commitments_commitment.chain_id)"
+)
+
+
+class Summarised(models.Manager["Commitment"]):
+    def get_queryset(self) -> models.QuerySet["Commitment"]:
+        return super().get_queryset().annotate(summary=RawSQL(SUMMARY, (), models.TextField()))  # type: ignore[no-redef]
 
 
 class Commitment(models.Model):
@@ -25,7 +37,6 @@ class Commitment(models.Model):
     requester = models.TextField()
     target = models.TextField(null=True)
     obligor = models.TextField(null=True)
-    summary = models.TextField(null=True, help_text="The start of the request. Redaction erases it.")
     created_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
     acknowledged_at = models.DateTimeField(null=True)
@@ -53,6 +64,10 @@ class Commitment(models.Model):
     reply_id = models.BigIntegerField(null=True)
     advisories = models.JSONField(null=True)
     version = models.BigIntegerField(help_text="The ledger position of its latest change.")
+
+    # The start of the request, which is read with the row.
+    summary: str | None
+    objects = Summarised()
 
     class Meta:
         constraints = [

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from commitments.models import Commitment
+from commitments.models import SUMMARY, Commitment
 from messaging.db.sql import marks, none_of
 from messaging.db.tables import Table
 from messaging.parties import Party
@@ -14,6 +14,7 @@ COMMITMENTS = Table(
         "state", "obligor", "expires_at", "acknowledged_at", "delegated_to", "questioned", "lease_ms",
         "lease_expires_at", "resolved_at", "resolved_by", "resolution", "reply_id", "advisories", "version",
     ),
+    summary=SUMMARY,
 )  # fmt: skip
 ACTIVE = "resolved_at IS NULL"
 OPEN = f"{ACTIVE} AND acknowledged_at IS NULL"
@@ -61,7 +62,7 @@ def offered_to(
     where = f"{OPEN} AND id > %s AND {none_of('channel', skipped)}" + (" AND channel = %s" if channel else "")
     where += " AND (obligor IS NOT NULL OR requester <> %s) ORDER BY id LIMIT %s"
     shared = [after, *skipped, *([channel] if channel else []), party.name, limit]
-    part = f"SELECT * FROM (SELECT {COMMITMENTS.columns} FROM {COMMITMENTS.name} WHERE {{}} AND {where}) AS part"
+    part = f"SELECT * FROM (SELECT {COMMITMENTS.selected} FROM {COMMITMENTS.name} WHERE {{}} AND {where}) AS part"
     parts = [part.format("target = %s")] * len(party.targets) + [part.format("target IS NULL")] * untargeted
     params = [param for target in party.targets for param in (target, *shared)] + shared * untargeted
     return COMMITMENTS.query(f"{' UNION ALL '.join(parts)} ORDER BY id LIMIT %s", [*params, limit])

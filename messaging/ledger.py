@@ -49,7 +49,7 @@ class Ledger:
     ) -> None:
         """Appends a message, with the changes that it made, and puts it in the inboxes of its audience."""
         message.id, message.created_at, message.salt = self.next_seq, self.now, os.urandom(16).hex()
-        message.audience = " ".join(audience)
+        message.audience, message.excerpt = " ".join(audience), message.expected_excerpt()
         details = hashing.message_facts(message)
         details["digest"] = hashing.body_digest(message)
         if changes:

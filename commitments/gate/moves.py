@@ -11,10 +11,10 @@ from commitments.rules import integrity
 from commitments.rules.states import Resolution, State
 from messaging.drafts import Body
 from messaging.models import Message
+from messaging.models.messages import summary_of
 from messaging.parties import SYSTEM, Party
 from messaging.vocabulary import Advisory, MessageType, Notice
 
-SUMMARY_CHARS = 200
 DEFAULT_ATTEMPTS = 3
 
 # What a child takes from its parent. The deadline is among them: passing work on buys no time.
@@ -22,11 +22,6 @@ INHERITED = (
     "correlation_id", "channel", "message_type", "requester", "expires_at", "chain_id", "about_id", "is_question",
     "attempt", "max_attempts", "handed_by", "lapsed", "summary",
 )  # fmt: skip
-
-
-def summary_of(content: str | None, data: str | None) -> str | None:
-    text = (content or "").lstrip() or data
-    return text and text[:SUMMARY_CHARS]
 
 
 def _open(book: Book, target: str | None, **fields: Any) -> Commitment:

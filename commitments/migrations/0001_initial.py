@@ -38,7 +38,6 @@ class Migration(migrations.Migration):
                 ("requester", models.TextField()),
                 ("target", models.TextField(null=True)),
                 ("obligor", models.TextField(null=True)),
-                ("summary", models.TextField(help_text="The start of the request. Redaction erases it.", null=True)),
                 ("created_at", models.DateTimeField()),
                 ("expires_at", models.DateTimeField(null=True)),
                 ("acknowledged_at", models.DateTimeField(null=True)),

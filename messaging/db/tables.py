@@ -41,13 +41,15 @@ _as_json = msgspec.json.Encoder(enc_hook=lambda _: None).encode
 
 
 class Table(Generic[M]):
-    def __init__(self, model: type[M], mutable: Sequence[str] = ()) -> None:
-        """Saving a row that exists updates its `mutable` columns."""
+    def __init__(self, model: type[M], mutable: Sequence[str] = (), **derived: str) -> None:
+        """Saving a row that exists updates its `mutable` columns. `derived` is SQL for read-only attributes."""
         fields = [f for f in model._meta.concrete_fields if not f.auto_created or mutable]
         self.model = model
         self.name = model._meta.db_table
         self.names = [f.attname for f in fields]
         self.columns = ", ".join(f'"{name}"' for name in self.names)
+        self.selected = ", ".join([self.columns, *(f"{expression} AS {name}" for name, expression in derived.items())])
+        self._attributes = [*self.names, *derived]
         self._nulls = dict.fromkeys(self.names)
         self._values = itemgetter(*self.names)
         self._codecs = [(i, *CODECS[type(f)]) for i, f in enumerate(fields) if type(f) in CODECS]
@@ -67,7 +69,7 @@ class Table(Generic[M]):
         return self._instance(row.__dict__ | changes)
 
     def where(self, clause: str, params: Sequence[Any] = ()) -> list[M]:
-        return self.query(f"SELECT {self.columns} FROM {self.name} WHERE {clause}", params)
+        return self.query(f"SELECT {self.selected} FROM {self.name} WHERE {clause}", params)
 
     def query(self, statement: str, params: Sequence[Any]) -> list[M]:
         found = []
@@ -75,7 +77,7 @@ class Table(Generic[M]):
             for i, _, load in self._codecs:
                 if row[i] is not None:
                     row[i] = load(row[i])
-            found.append(self._instance(dict(zip(self.names, row, strict=True))))
+            found.append(self._instance(dict(zip(self._attributes, row, strict=True))))
         return found
 
     def _rows(self, instances: Collection[M]) -> list[list[Any]]:

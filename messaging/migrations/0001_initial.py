@@ -206,6 +206,10 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.TextField(null=True)),
                 ("size", models.IntegerField(help_text="Bytes of content, data and telemetry.")),
                 ("salt", models.TextField(null=True)),
+                (
+                    "excerpt",
+                    models.TextField(help_text="A request's summary, unless that is all of its content.", null=True),
+                ),
                 ("content", models.TextField(null=True)),
                 ("data", models.TextField(null=True)),
                 ("telemetry", models.TextField(null=True)),

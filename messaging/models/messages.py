@@ -3,7 +3,14 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
-from messaging.vocabulary import MessageType
+from messaging.vocabulary import REQUESTS, MessageType
+
+SUMMARY_CHARS = 200
+
+
+def summary_of(content: str | None, data: str | None) -> str | None:
+    text = (content or "").lstrip() or data
+    return text and text[:SUMMARY_CHARS]
 
 
 class Message(models.Model):
@@ -28,8 +35,9 @@ class Message(models.Model):
     # Of the call's fields other than the text, so that it gives nothing away after a redaction.
     fingerprint = models.TextField(null=True)
     size = models.IntegerField(help_text="Bytes of content, data and telemetry.")
-    # Redaction erases these four. They come last so that SQLite reads the rest without passing over them.
+    # Redaction erases these. The long ones come last, so that SQLite reads the rest without passing over them.
     salt = models.TextField(null=True)
+    excerpt = models.TextField(null=True, help_text="A request's summary, unless that is all of its content.")
     content = models.TextField(null=True)
     data = models.TextField(null=True)
     telemetry = models.TextField(null=True)
@@ -50,6 +58,10 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.type} {self.id}"
+
+    def expected_excerpt(self) -> str | None:
+        summary = summary_of(self.content, self.data) if self.type in REQUESTS else None
+        return None if summary == self.content else summary
 
     @property
     def redacted(self) -> bool:

@@ -54,9 +54,9 @@ def _check_page(span: Span, chain: Chain, texts: Texts, replay: Replay) -> None:
     except Fault as fault:
         # A commitment before it on this page may be the first that is bad.
         if (last := fault.position - 1) >= span.first:
-            replay.check(Span(span.first, last), [each for each in changes if each[0].seq <= last], messages)
+            replay.check(Span(span.first, last), [each for each in changes if each[0].seq <= last])
         raise
-    replay.check(span, changes, messages)
+    replay.check(span, changes)
 
 
 def _check_message(entry: Entry, details: dict[str, Any], message: Message | None, texts: Texts) -> None:
@@ -79,7 +79,7 @@ def _check_facts(entry: Entry, stated: dict[str, Any], message: Message) -> None
     stated.update(
         sender=entry.actor, channel=entry.channel, correlation_id=entry.correlation_id, created_at=entry.created_at
     )
-    stored.compare(message, NO_FACTS | stated)
+    stored.compare(message, NO_FACTS | stated | {"excerpt": message.expected_excerpt()})
 
 
 def _catch_up(chain: Chain, texts: Texts, replay: Replay) -> None:

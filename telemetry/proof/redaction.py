@@ -45,9 +45,7 @@ def erase(
 ) -> list[int]:
     """After the commit, the caller must `scrub.finish`."""
     if erased := still_holding_text(ids):
-        Message.objects.filter(id__in=erased).update(**BODY)
-        # Every link of a chain shows the start of its request.
-        Commitment.objects.filter(chain_id__in=erased).update(summary=None)
+        Message.objects.filter(id__in=erased).update(**BODY, excerpt=None)
         ledger.record(party, kind, {"messages": erased, **details}, channel)
         scrub.require()
     return erased

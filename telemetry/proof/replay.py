@@ -1,19 +1,16 @@
 """Rebuilds each commitment from the changes that the entries state, and compares it with its row."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from commitments.gate.moves import summary_of
 from commitments.models import Commitment
-from commitments.queries import COMMITMENTS
-from messaging.db.sql import marks, run
-from messaging.ledger import MESSAGES
-from messaging.models import Entry, Message
+from messaging.db.sql import marks
+from messaging.models import Entry
 from telemetry.proof.faults import Fault
 from telemetry.proof.scratch import Scratch
-from telemetry.proof.stored import Span, compare
+from telemetry.proof.stored import COMMITMENTS, Span, compare
 
-UNSTATED = ("summary", "size", "lease_expires_at")
+UNSTATED = ("size", "lease_expires_at")
 BLANK = dict.fromkeys(name for name in COMMITMENTS.names if name not in UNSTATED)
 
 Changes = Sequence[tuple[Entry, dict[str, Any]]]
@@ -23,7 +20,7 @@ States = dict[int, dict[str, Any]]
 class Replay(Scratch):
     """Holds the commitments whose rows have a later version than the entries so far account for."""
 
-    def check(self, span: Span, changes: Changes, messages: dict[int, Message]) -> None:
+    def check(self, span: Span, changes: Changes) -> None:
         states = self.take({change["id"] for _, change in changes if change["id"] < span.first})
         rows = span.rows(COMMITMENTS)
         for entry, change in changes:
@@ -34,7 +31,6 @@ class Replay(Scratch):
         if forged := rows.keys() - states.keys():
             raise Fault(min(forged), f"commitment {min(forged)} exists, and no entry opened it.")
         self._settle(span, states, changes, rows)
-        _check_summaries(rows.values(), messages)
 
     def catch_up(self, span: Span, changes: Changes) -> None:
         """Follows only those that changed while they were being checked."""
@@ -59,17 +55,3 @@ class Replay(Scratch):
             else:
                 compare(row, state)
         self.put(unsettled)
-
-
-def _check_summaries(rows: Collection[Commitment], messages: dict[int, Message]) -> None:
-    for row in rows:
-        if (request := messages.get(row.chain_id)) and row.summary == summary_of(request.content, request.data):
-            continue
-        # The request is on an earlier page, or was erased between the two reads. This one statement sees both.
-        for summary, content, data in run(
-            f"SELECT c.summary, m.content, m.data FROM {COMMITMENTS.name} c "
-            f"LEFT JOIN {MESSAGES.name} m ON m.id = c.chain_id WHERE c.id = %s",
-            [row.id],
-        ):
-            if summary != summary_of(content, data):
-                raise Fault(row.id, f"commitment {row.id} was altered: its summary is not the start of its request.")

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from django.db import OperationalError
 
 from commitments.models import Commitment
-from commitments.queries import COMMITMENTS
 from messaging import history
 from messaging.db.sql import run
 from messaging.db.tables import M, Table
@@ -17,7 +16,7 @@ from telemetry.proof.faults import UNREADABLE, Fault
 from telemetry.proof.seals import Seal
 
 PAGE_ROWS = 4000
-CHECKPOINTS = Table(Checkpoint)
+CHECKPOINTS, COMMITMENTS = Table(Checkpoint), Table(Commitment)
 POSITIONED: dict[str, Table] = {"entry": ENTRIES, "message": MESSAGES, "commitment": COMMITMENTS}
 
 

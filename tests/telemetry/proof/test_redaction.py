@@ -46,7 +46,7 @@ def test_a_request_is_erased_from_every_link_and_every_retry(root, planner, engi
     question = engineer.query(commitment_id=retry["id"])
     engineer.reply("FAILURE", retry)
     copies = [job["id"], retry["id"], staff("retry", retry)["id"]]
-    assert in_tables() == {"messaging_message", "commitments_commitment"}
+    assert in_tables() == {"messaging_message"}
 
     assert redact(ADA, copies[which], " A leaked key ") == copies
     assert in_tables() == set()

@@ -165,9 +165,10 @@ def test_text_erased_without_an_entry_is_tampering(story):
     caught(story.done, "no entry records a redaction")
 
 
-def test_a_summary_erased_alone_is_tampering(story):
-    Commitment.objects.filter(id=story.child).update(summary=None)
-    caught(story.child, "summary")
+def test_a_forged_summary_is_tampering(story):
+    request = Commitment.objects.get(id=story.child).chain_id
+    Message.objects.filter(id=request).update(excerpt="Something else")
+    caught(request, "excerpt")
 
 
 def test_text_put_back_after_a_redaction_is_caught(story):
