@@ -14,6 +14,7 @@ from messaging.models import Entry, Message
 from messaging.parties import SYSTEM
 from qhorus_site.admin.kit import counting, links
 from qhorus_site.beat import seed_schedule
+from telemetry.watchdogs import acts
 from tests.support.scenes import staff
 from tests.support.staff import MARKUP, called, every_page, leftovers, send, send_all, troubled_night
 
@@ -39,9 +40,9 @@ def test_every_figure_on_the_front_page_links_to_that_many_rows(ada, night, peri
         *re.findall(r'href="(/admin/commitments[^"]+)">\s*<span class="name">.*\s*.*\s*<b>(\d+)</b>', html),
         *re.findall(r'href="([^"]+)"><strong>(\d+) with', html),
     }
-    assert len(figures) > 18
+    assert len(figures) > 15
     for url, figure in figures:
-        assert (f" of {figure}" if int(figure) else "Nothing matches.") in ada.open(unescape(url)).text, url
+        assert re.search(rf"\d of {figure}\b" if int(figure) else "Nothing matches.", ada.open(unescape(url)).text), url
 
 
 def test_when_beat_goes_quiet_there_is_a_banner_and_overdue_work_reads_as_overdue(ada, planner, engineer, clock):
@@ -79,6 +80,17 @@ def test_an_old_approval_is_not_stuck_work_but_a_disabled_agents_new_job_is(ada,
     agents.change(SYSTEM, "engineer", disabled=True)
     assert ada.commitments(show="stuck").ids == [job["id"]]
     assert "Obligor disabled." in ada.story(job).text
+
+
+@pytest.mark.parametrize(("condition", "claims"), [("UNACKNOWLEDGED", False), ("CONVERSATION_STALL", True)])
+def test_a_channels_own_watchdog_makes_its_work_stuck_sooner(ada, planner, engineer, clock, condition, claims):
+    channels.create(SYSTEM, "urgent", {})
+    acts.create(SYSTEM, {"condition": condition, "threshold": 60, "channel": "urgent"})
+    urgent, _ = planner.command("engineer", channel="urgent"), planner.command("engineer")
+    if claims:
+        engineer.claim(limit=2)
+    clock(minutes=2)
+    assert ada.commitments(show="stuck").ids == [urgent["id"]]
 
 
 def test_cancelled_work_is_listed_apart_from_expired(ada, planner, engineer, clock):

@@ -1,6 +1,7 @@
 """Which commitments look stuck, and why. The rules and thresholds are the watchdogs'."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime
 
 from django.db.models import Q
 from django.utils import timezone
@@ -15,6 +16,7 @@ from messaging.models import Agent
 from messaging.sight import Sight
 from messaging.vocabulary import STAFF
 from qhorus_site.admin.kit import cells
+from telemetry.models import Watchdog
 from telemetry.watchdogs import readings
 from telemetry.watchdogs import stuck as rules
 from telemetry.watchdogs.scene import LAST_WORD
@@ -26,19 +28,27 @@ def overdue() -> Q:
     return IS_ACTIVE & Q(expires_at__lte=timezone.now())
 
 
+def _watched(condition: str, rule: Callable[[datetime, float], Q]) -> Q:
+    """By the site's threshold, or by that of a keener watchdog on the commitment's channel."""
+    now, seconds = timezone.now(), rules.threshold(condition)
+    keener = Watchdog.objects.filter(condition=condition, enabled=True, threshold__lt=seconds)
+    on_channels = (Q(channel=dog.channel) & rule(now, dog.threshold or 0) for dog in keener)
+    return Q(rule(now, seconds), *on_channels, _connector=Q.OR)
+
+
 def _stalled() -> Q:
-    return rules.stalled(timezone.now(), rules.threshold("CONVERSATION_STALL"))
+    # Inside an OR, PostgreSQL would otherwise look for the last word on every OPEN commitment too.
+    return Q(acknowledged_at__isnull=False) & _watched("CONVERSATION_STALL", rules.stalled)
 
 
 def stuck() -> Q:
     """Overdue, not taken up, gone silent, or owed by an agent that is stale or disabled."""
-    now = timezone.now()
     disabled = [agent.name for agent in Sight.of().directory.agents.values() if agent.disabled]
     return IS_ACTIVE & (
         overdue()
         | Q(obligor__in=[*disabled, *rules.subjects("AGENT_STALE")])
         # Approvals have their own queue, and reassigning all stuck work must not hand them to an agent.
-        | (rules.unacknowledged(now, rules.threshold("UNACKNOWLEDGED")) & ~Q(target=STAFF))
+        | (_watched("UNACKNOWLEDGED", rules.unacknowledged) & ~Q(target=STAFF))
         | _stalled()
     )
 
