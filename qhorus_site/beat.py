@@ -38,6 +38,10 @@ class Scheduler(DatabaseScheduler):
     _checked_at = 0.0
     _loaded = False
 
+    def adjust(self, n: float, drift: float = 0) -> float:
+        """Its parent wakes 10 ms before a task is due, and spins until it is."""
+        return n
+
     def schedule_changed(self) -> bool:
         if time.monotonic() - self._checked_at < self.CHECK_SECONDS:
             return False
