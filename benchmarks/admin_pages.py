@@ -37,7 +37,10 @@ async def measure(database: Database, commitments: int, rounds: int) -> bool:
         url = await serve(rig, environment)
         async with aiohttp.ClientSession(url, headers={"Cookie": f"sessionid={tour['session']}"}) as http:
             await visit_ms(http, "/admin/")  # The server loads the admin on its first visit.
-            times = {page: [await visit_ms(http, page) for _ in range(rounds)] for page in tour["queries"]}
+            times: dict[str, list[float]] = {page: [] for page in tour["queries"]}
+            # Round by round, so that a burst of other work does not fall on all the visits to one page.
+            for page in list(times) * rounds:
+                times[page].append(await visit_ms(http, page))
     medians = {page: statistics.median(taken) for page, taken in times.items()}
     rows = [[page, str(tour["queries"][page]), f"{ms:.0f}", f"{max(times[page]):.0f}"] for page, ms in medians.items()]
     print(*table([f"Page on {database}", "Queries", "Median ms", "Slowest ms"], rows), sep="\n")
