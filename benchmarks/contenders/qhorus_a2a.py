@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from benchmarks import json_http
-from benchmarks.contenders.qhorus_rest import CAPABILITY, work
+from benchmarks.contenders.qhorus_rest import CAPABILITY, SPARE_WORKERS, work
 from benchmarks.job import Lifecycle
 from benchmarks.registry import Setup
 from benchmarks.rig import BenchmarkError, Rig
@@ -33,7 +33,7 @@ async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[L
                 case other:
                     raise BenchmarkError(f"the task was not completed: {other}")
 
-        loops = [group.create_task(work(worker, f"{site.url}/api/v1")) for _ in range(in_flight)]
+        loops = [group.create_task(work(worker, f"{site.url}/api/v1")) for _ in range(in_flight + SPARE_WORKERS)]
         yield lifecycle
         for loop in loops:
             loop.cancel()

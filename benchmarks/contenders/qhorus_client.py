@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from benchmarks.contenders.qhorus_rest import CAPABILITY
+from benchmarks.contenders.qhorus_rest import CAPABILITY, SPARE_WORKERS
 from benchmarks.job import Lifecycle, answer
 from benchmarks.registry import Setup
 from benchmarks.rig import Rig
@@ -30,7 +30,7 @@ async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[L
             outcome = await requester.command(f"capability:{CAPABILITY}", request).wait()
             return outcome.raise_for_status().content or ""
 
-        group.create_task(worker.work(do, concurrency=in_flight))
+        group.create_task(worker.work(do, concurrency=in_flight + SPARE_WORKERS))
         yield lifecycle
         worker.stop()
 

@@ -9,7 +9,7 @@ from typing import Any
 import aiohttp
 
 from benchmarks import json_http
-from benchmarks.contenders.qhorus_rest import CAPABILITY, WAIT_SECONDS
+from benchmarks.contenders.qhorus_rest import CAPABILITY, SPARE_WORKERS, WAIT_SECONDS
 from benchmarks.job import Lifecycle, answer
 from benchmarks.registry import Setup
 from benchmarks.rig import BenchmarkError, Rig
@@ -54,7 +54,7 @@ async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[L
                 raise BenchmarkError(f"the request was not fulfilled: {outcome}")
             return str(outcome["reply"]["content"])
 
-        loops = [group.create_task(work(worker, url)) for _ in range(in_flight)]
+        loops = [group.create_task(work(worker, url)) for _ in range(in_flight + SPARE_WORKERS)]
         yield lifecycle
         for loop in loops:
             loop.cancel()

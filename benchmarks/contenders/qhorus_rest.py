@@ -15,6 +15,8 @@ from benchmarks.site import Database, connect_as, start_site
 
 CAPABILITY = "bench"
 WAIT_SECONDS = 25
+# As each peer's worker has a free slot or poller, so that a job need not wait for the last one's worker to come back.
+SPARE_WORKERS = 1
 
 
 async def work(http: aiohttp.ClientSession, api: str) -> None:
@@ -43,7 +45,7 @@ async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[L
                 raise BenchmarkError(f"the request was not fulfilled: {outcome}")
             return str(outcome["reply"]["content"])
 
-        loops = [group.create_task(work(worker, api)) for _ in range(in_flight)]
+        loops = [group.create_task(work(worker, api)) for _ in range(in_flight + SPARE_WORKERS)]
         yield lifecycle
         for loop in loops:
             loop.cancel()

@@ -8,6 +8,7 @@ from commitments import gate
 from commitments.gate.book import Book
 from commitments.live.tickets import Ticket
 from commitments.rules.states import State
+from messaging import directory
 from messaging.parties import SYSTEM, Party
 from messaging.refusals import Refusal
 
@@ -22,8 +23,18 @@ class Standby:
     def __init__(self) -> None:
         self.tickets: dict[Ticket, tuple[str | None, ...]] = {}
         self._by_target: dict[str | None, dict[Ticket, None]] = {}
+        # The kinds of claim that found nothing, while no work has been left OPEN since.
+        self.drained: set[tuple[Party, str | None]] = set()
+        self._drained_in = directory.cache.latest
+
+    def is_drained(self, ticket: Ticket) -> bool:
+        if self._drained_in is not directory.cache.latest:
+            # A new capability or a resumed channel can bring work to light.
+            self.drained, self._drained_in = set(), directory.cache.latest
+        return (ticket.party, _claim(ticket).channel) in self.drained
 
     def add(self, ticket: Ticket, party: Party) -> None:
+        self.drained.add((party, _claim(ticket).channel))
         self.tickets[ticket] = (*party.targets, None) if _claim(ticket).channel else party.targets
         for target in self.tickets[ticket]:
             self._by_target.setdefault(target, {})[ticket] = None
@@ -45,6 +56,7 @@ class Standby:
 class Offered(NamedTuple):
     served: dict[Ticket, Any]
     considered: set[int]
+    all_taken: bool = False
 
 
 @dataclass
@@ -71,7 +83,8 @@ class Offer(gate.Order[Offered]):
                     and (got := self._try(book, ticket, new, place))
                 ):
                     offered.served[ticket] = got
-        return offered
+        taken = sum(book[id].state != State.OPEN for id in new)
+        return offered._replace(all_taken=taken == len(offered.considered))
 
     @staticmethod
     def _try(book: Book, ticket: Ticket, new: list[int], place: int) -> Any:

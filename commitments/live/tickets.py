@@ -18,13 +18,14 @@ QUEUED_ORDERS, QUEUED_BYTES = 20_000, 128 * limits.MIB
 class Ticket:
     """One call's orders, which commit together."""
 
-    __slots__ = ("future", "orders", "party", "patient", "queued_at", "size")
+    __slots__ = ("future", "orders", "party", "patient", "queued_at", "recalled", "size")
 
     def __init__(self, orders: Sequence[Order[Any]], patient: bool = False) -> None:
         self.orders, self.party = orders, orders[0].party
         self.size = sum([order.size for order in orders])
         # A claim that would rather stand by than come back empty.
         self.patient = patient
+        self.recalled = False
         self.queued_at = time.perf_counter()
         self.future: asyncio.Future[list[Any]] = asyncio.get_running_loop().create_future()
 

@@ -18,6 +18,7 @@ from messaging.refusals import Refusal, Unavailable
 
 R = TypeVar("R")
 commit_thread = Threads("commit", 1)
+REPLAY_CHECK_SECONDS = 0.05
 
 
 class Writer:
@@ -70,6 +71,7 @@ class Writer:
 
     def _recall(self, ticket: Ticket) -> None:
         """Has a claim on standby try again. Only the writer ends a wait: a commit may be handing it work just now."""
+        ticket.recalled = True
         self._recalled.append(ticket)
         self._called.set()
 
@@ -77,6 +79,8 @@ class Writer:
         if opener:
             self._new_work.add(opener.id)
             self._called.set()
+        else:
+            self._standby.drained.clear()
 
     def stop(self) -> None:
         """`run` returns once all that is queued has been committed."""
@@ -84,7 +88,7 @@ class Writer:
         self._called.set()
 
     def start(self) -> "asyncio.Task[None]":
-        self._called, self._running = asyncio.Event(), True
+        self._called, self._standby, self._running = asyncio.Event(), Standby(), True
         return asyncio.create_task(self._run())
 
     async def _run(self) -> None:
@@ -95,10 +99,23 @@ class Writer:
                     if self._standby.remove(ticket := self._recalled.pop()):
                         self._line.add(ticket)
                 ids, self._new_work = self._new_work, set()
-                if (tickets := self._line.take()) or (ids and self._standby.tickets):
+                tickets = [ticket for ticket in self._line.take() if not self._stands_by_at_once(ticket)]
+                if tickets or (ids and self._standby.tickets):
                     await self._commit(tickets, Offer(self._standby, ids))
-                elif self._running:
+                elif ids:
+                    self._standby.drained.clear()
+                elif self._running and not self._line:
                     await self._called.wait()
+
+    def _stands_by_at_once(self, ticket: Ticket) -> bool:
+        """Spares a transaction for a claim that is known to find nothing."""
+        if not ticket.patient or ticket.recalled or wakeups.closing or not self._standby.is_drained(ticket):
+            return False
+        self._standby.add(ticket, ticket.party)
+        if ticket.orders[0].key:
+            # It may repeat a claim that took work, which only the database knows.
+            asyncio.get_running_loop().call_later(REPLAY_CHECK_SECONDS, self._recall, ticket)
+        return True
 
     async def _commit(self, tickets: list[Ticket], offer: Offer) -> None:
         # Claims go last, so that they see all the new work, and those that have waited go before those that have not.
@@ -117,6 +134,8 @@ class Writer:
             self._answer_claim(ticket, result)
 
     def _serve(self, offered: Offered | Exception) -> None:
+        if isinstance(offered, Exception) or not offered.all_taken:
+            self._standby.drained.clear()
         if isinstance(offered, Exception):
             self._recalled += self._standby.tickets
             return
@@ -136,6 +155,7 @@ class Writer:
 
     def _fail_all(self, tickets: list[Ticket], away: Unavailable) -> None:
         """Those behind would only wait for the same answer."""
+        self._standby.drained.clear()
         while self._line:
             tickets += self._line.take()
         for ticket in (*tickets, *self._standby.tickets):

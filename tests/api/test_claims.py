@@ -83,3 +83,22 @@ def test_a_claim_whose_caller_hung_up_takes_nothing(planner, engineer):
         engineer.request("POST", "/commitments/claim", json={"wait": 300}, timeout=0.3)
     eventually(lambda: open_waits(engineer) == 0)
     assert planner.commitment(planner.command("engineer"))["state"] == "OPEN"
+
+
+def test_a_claim_that_follows_an_empty_one_still_finds_what_came_between(site, root, planner, engineer):
+    def claimed_at_once(**fields):
+        return [job["request"]["content"] for job in site.later(engineer.claim, wait=60, **fields).result(timeout=20)]
+
+    assert engineer.claim(wait=0.05) == []
+    planner.command("engineer", "Left waiting")
+    assert claimed_at_once(idempotency_key="first") == ["Left waiting"]
+
+    assert engineer.claim(wait=0.05) == []
+    assert claimed_at_once(idempotency_key="first") == ["Left waiting"]
+
+    ok(root.post("/channels", name="later"))
+    planner.command("engineer", "Held back", channel="later")
+    ok(root.patch("/channels/later", paused=True))
+    assert engineer.claim(wait=0.05) == []
+    ok(root.patch("/channels/later", paused=False))
+    assert claimed_at_once() == ["Held back"]
