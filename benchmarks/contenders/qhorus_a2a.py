@@ -1,13 +1,13 @@
 """Qhorus over A2A: the a2a-sdk contender's blocking SendMessage, done by a separate worker on plain REST."""
 
-import asyncio
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
 from benchmarks import json_http
-from benchmarks.contenders.qhorus_rest import CAPABILITY, SPARE_WORKERS, work
+from benchmarks.contenders.qhorus_rest import work
+from benchmarks.exchange import CAPABILITY, workers
 from benchmarks.job import Lifecycle
 from benchmarks.registry import Setup
 from benchmarks.rig import BenchmarkError, Rig
@@ -21,7 +21,7 @@ async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[L
     async with (
         json_http.connect({"Authorization": f"Bearer {key}", "A2A-Version": "1.0"}) as requester,
         connect_as(await site.enrol("worker", [CAPABILITY])) as worker,
-        asyncio.TaskGroup() as group,
+        workers(in_flight, lambda: work(worker, f"{site.url}/api/v1")),
     ):
 
         async def lifecycle(_: int, request: str) -> str:
@@ -33,10 +33,7 @@ async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[L
                 case other:
                     raise BenchmarkError(f"the task was not completed: {other}")
 
-        loops = [group.create_task(work(worker, f"{site.url}/api/v1")) for _ in range(in_flight + SPARE_WORKERS)]
         yield lifecycle
-        for loop in loops:
-            loop.cancel()
 
 
 SETUPS = {

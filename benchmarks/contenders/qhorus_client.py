@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from benchmarks.contenders.qhorus_rest import CAPABILITY, SPARE_WORKERS
+from benchmarks.exchange import CAPABILITY, SPARE_WORKERS
 from benchmarks.job import Lifecycle, answer
 from benchmarks.registry import Setup
 from benchmarks.rig import Rig

@@ -1,6 +1,5 @@
 """Qhorus over MCP: the REST contender's three calls as tools, sent by the HTTP client that every contender uses."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 import aiohttp
 
 from benchmarks import json_http
-from benchmarks.contenders.qhorus_rest import CAPABILITY, SPARE_WORKERS, WAIT_SECONDS
+from benchmarks.exchange import CAPABILITY, WAIT_SECONDS, command, result_of, workers
 from benchmarks.job import Lifecycle, answer
 from benchmarks.registry import Setup
 from benchmarks.rig import BenchmarkError, Rig
@@ -44,20 +43,13 @@ async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[L
     async with (
         connect_as(await site.enrol("requester")) as requester,
         connect_as(await site.enrol("worker", [CAPABILITY])) as worker,
-        asyncio.TaskGroup() as group,
+        workers(in_flight, lambda: work(worker, url)),
     ):
 
         async def lifecycle(_: int, request: str) -> str:
-            command = {"type": "COMMAND", "target": f"capability:{CAPABILITY}", "content": request}
-            outcome = (await call(requester, url, "send_message", wait=WAIT_SECONDS, **command))["outcome"]
-            if outcome["status"] != "fulfilled":
-                raise BenchmarkError(f"the request was not fulfilled: {outcome}")
-            return str(outcome["reply"]["content"])
+            return result_of(await call(requester, url, "send_message", wait=WAIT_SECONDS, **command(request)))
 
-        loops = [group.create_task(work(worker, url)) for _ in range(in_flight + SPARE_WORKERS)]
         yield lifecycle
-        for loop in loops:
-            loop.cancel()
 
 
 SETUPS = {

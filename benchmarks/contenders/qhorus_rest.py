@@ -1,22 +1,17 @@
 """Qhorus over plain REST: a COMMAND that waits, a claim and a DONE. The workers' CPU time counts as the driver's."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
 import aiohttp
 
+from benchmarks.exchange import CAPABILITY, WAIT_SECONDS, command, result_of, workers
 from benchmarks.job import Lifecycle, answer
 from benchmarks.json_http import post
 from benchmarks.registry import Setup
-from benchmarks.rig import BenchmarkError, Rig
+from benchmarks.rig import Rig
 from benchmarks.site import Database, connect_as, start_site
-
-CAPABILITY = "bench"
-WAIT_SECONDS = 25
-# As each peer's worker has a free slot or poller, so that a job need not wait for the last one's worker to come back.
-SPARE_WORKERS = 1
 
 
 async def work(http: aiohttp.ClientSession, api: str) -> None:
@@ -35,20 +30,13 @@ async def start(database: Database, rig: Rig, in_flight: int) -> AsyncIterator[L
     async with (
         connect_as(await site.enrol("requester")) as requester,
         connect_as(await site.enrol("worker", [CAPABILITY])) as worker,
-        asyncio.TaskGroup() as group,  # so that a worker's error fails the measurement at once
+        workers(in_flight, lambda: work(worker, api)),
     ):
 
         async def lifecycle(_: int, request: str) -> str:
-            command = {"type": "COMMAND", "target": f"capability:{CAPABILITY}", "content": request}
-            outcome = (await post(requester, f"{api}/messages?wait={WAIT_SECONDS}", command))["outcome"]
-            if outcome["status"] != "fulfilled":
-                raise BenchmarkError(f"the request was not fulfilled: {outcome}")
-            return str(outcome["reply"]["content"])
+            return result_of(await post(requester, f"{api}/messages?wait={WAIT_SECONDS}", command(request)))
 
-        loops = [group.create_task(work(worker, api)) for _ in range(in_flight + SPARE_WORKERS)]
         yield lifecycle
-        for loop in loops:
-            loop.cancel()
 
 
 SETUPS = {

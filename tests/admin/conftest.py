@@ -4,6 +4,6 @@ from tests.support.console import Console
 
 
 @pytest.fixture
-def ada(db):
+def ops(db):
     """An Administrator, signed in."""
-    return Console.of("Administrator", "ada")
+    return Console.of("Administrator", "ops")

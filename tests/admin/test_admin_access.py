@@ -19,7 +19,7 @@ ACCOUNTS = ("user", "group", "accessattempt")
 
 
 @pytest.fixture
-def pages(ada, clock):
+def pages(ops, clock):
     night = troubled_night(clock, hours=0)
     leftovers(night)
     return every_page(night)
@@ -37,11 +37,11 @@ def test_every_model_can_be_browsed():
 @pytest.mark.parametrize(
     ("role", "allowed"), [("Viewer", set()), ("Resolver", STAFF_ACTS | {"acknowledge", "silence", "end"})]
 )
-def test_a_role_reads_all_but_the_accounts_and_does_only_its_own_acts(ada, pages, role, allowed):
+def test_a_role_reads_all_but_the_accounts_and_does_only_its_own_acts(ops, pages, role, allowed):
     console, secrets = Console.of(role), ("whsec_", "hidden-address", Key.objects.first().digest)
     refused = set()
     for name, url in pages.items():
-        offered = ada.open(url).acts
+        offered = ops.open(url).acts
         may = {act for act in offered if act in allowed and name != "watchdog-page"}
         closed = name.startswith(ACCOUNTS) or (name.endswith(("-add", "bulk")) and not may)
         page = console.open(url, 403 if closed else 200)
@@ -71,8 +71,8 @@ def test_not_even_a_superuser_can_edit_or_delete_the_record(planner, engineer, m
         page.post(links.rows(model), action="delete_selected", _selected_action=id, index=0, post="yes")
 
 
-def test_an_act_needs_the_pages_token(ada, planner, engineer):
-    page = ada.story(planner.command("engineer"))
+def test_an_act_needs_the_pages_token(ops, planner, engineer):
+    page = ops.story(planner.command("engineer"))
     forged = Client(enforce_csrf_checks=True)
     forged.force_login(User.objects.get())
     with nothing_stored():
@@ -88,19 +88,19 @@ def lock_out(username):
     assert [sign_in(username, "wrong").status_code for _ in range(5)] == [200] * 4 + [429]
 
 
-def test_failed_sign_ins_lock_that_user_out_for_a_while(ada, clock):
-    lock_out("grace")
+def test_failed_sign_ins_lock_that_user_out_for_a_while(ops, clock):
+    lock_out("relief")
     clock(minutes=9)
-    assert b"Try again in 10 minutes" in sign_in("grace").content
-    assert sign_in("ada").url == "/admin/"
+    assert b"Try again in 10 minutes" in sign_in("relief").content
+    assert sign_in("ops").url == "/admin/"
     clock(minutes=2)
-    assert sign_in("grace").url == "/admin/"
+    assert sign_in("relief").url == "/admin/"
 
 
-def test_an_administrator_unlocks_a_user(ada):
-    lock_out("grace")
-    ada.open(links.page(AccessAttempt, AccessAttempt.objects.get().pk)).do("unlock")
-    assert sign_in("grace").url == "/admin/"
+def test_an_administrator_unlocks_a_user(ops):
+    lock_out("relief")
+    ops.open(links.page(AccessAttempt, AccessAttempt.objects.get().pk)).do("unlock")
+    assert sign_in("relief").url == "/admin/"
 
 
 @pytest.mark.parametrize("username", ["a\0b", "x" * 5000], ids=["nul", "long"])
@@ -108,8 +108,8 @@ def test_an_impossible_username_is_refused_like_any_other(db, username):
     assert sign_in(username).status_code == 200
 
 
-def test_a_new_user_with_a_role_can_sign_in(ada):
+def test_a_new_user_with_a_role_can_sign_in(ops):
     role = Group.objects.get(name="Resolver").pk
-    ada.open(links.view(User, "add")).post("", username="grace", password1=PASSWORD, password2=PASSWORD, groups=role)
-    assert sign_in("grace").url == "/admin/"
-    assert User.objects.get(username="grace").has_perm("commitments.change_commitment")
+    ops.open(links.view(User, "add")).post("", username="relief", password1=PASSWORD, password2=PASSWORD, groups=role)
+    assert sign_in("relief").url == "/admin/"
+    assert User.objects.get(username="relief").has_perm("commitments.change_commitment")

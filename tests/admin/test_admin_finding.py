@@ -24,15 +24,15 @@ def night(db, clock):
     return troubled_night(clock, hours=2)
 
 
-def test_the_front_page_says_what_needs_a_person(ada, night):
-    text = ada.open("/admin/").text
+def test_the_front_page_says_what_needs_a_person(ops, night):
+    text = ops.open("/admin/").text
     for said in ("25 Stuck", "2 Waiting for staff", "24 with ocr-2", "with its context 96.5% full", "Agent stale"):
         assert said in text
 
 
 @pytest.mark.parametrize("period", ["hour", "day", "week"])
-def test_every_figure_on_the_front_page_links_to_that_many_rows(ada, night, period):
-    html = ada.open(f"/admin/?period={period}").html
+def test_every_figure_on_the_front_page_links_to_that_many_rows(ops, night, period):
+    html = ops.open(f"/admin/?period={period}").html
     figures = {
         *re.findall(r'href="(/admin/commitments[^"]+)"><b>(\d+)</b>', html),
         *re.findall(r'href="([^"]+)"[^>]*title="[^"]*: (\d+) \w+"', html),
@@ -42,24 +42,24 @@ def test_every_figure_on_the_front_page_links_to_that_many_rows(ada, night, peri
     }
     assert len(figures) > 15
     for url, figure in figures:
-        assert re.search(rf"\d of {figure}\b" if int(figure) else "Nothing matches.", ada.open(unescape(url)).text), url
+        assert re.search(rf"\d of {figure}\b" if int(figure) else "Nothing matches.", ops.open(unescape(url)).text), url
 
 
-def test_when_beat_goes_quiet_there_is_a_banner_and_overdue_work_reads_as_overdue(ada, planner, engineer, clock):
+def test_when_beat_goes_quiet_there_is_a_banner_and_overdue_work_reads_as_overdue(ops, planner, engineer, clock):
     seed_schedule()
     job = planner.command("engineer", deadline=30)
     sweeps.sweep()
-    assert "Nothing needs you now." in ada.open("/admin/").text
+    assert "Nothing needs you now." in ops.open("/admin/").text
     clock(minutes=2)
-    text = ada.open("/admin/").text
+    text = ops.open("/admin/").text
     assert "Beat has gone quiet." in text and "1 Overdue" in text
-    assert ada.commitments(show="overdue").ids == [job["id"]]
-    assert "Overdue. Its deadline passed" in ada.story(job).text
+    assert ops.commitments(show="overdue").ids == [job["id"]]
+    assert "Overdue. Its deadline passed" in ops.story(job).text
 
 
-def test_filters_and_search(ada, night):
+def test_filters_and_search(ops, night):
     def found(**filters):
-        return ada.commitments(**filters).ids
+        return ops.commitments(**filters).ids
 
     dead = list(range(night.unfetched + 23, night.unfetched - 1, -1))
     [question] = found(show="advised")
@@ -70,107 +70,107 @@ def test_filters_and_search(ada, night):
     assert found(q="claim-4471") == found(conversation="claim-4471") == [question, night.silent, night.handed]
     assert found(q=f"#{night.handed}") == [night.silent, night.handed]
     assert len(found(obligor="Capability:OCR")) == len(found(q="capability:ocr")) == 9
-    assert ada.open(links.rows(Entry, q="claim-4471")).ids == ada.open(links.rows(Message, q="claim-4471")).ids != []
+    assert ops.open(links.rows(Entry, q="claim-4471")).ids == ops.open(links.rows(Message, q="claim-4471")).ids != []
 
 
-def test_an_old_approval_is_not_stuck_work_but_a_disabled_agents_new_job_is(ada, planner, engineer, clock):
+def test_an_old_approval_is_not_stuck_work_but_a_disabled_agents_new_job_is(ops, planner, engineer, clock):
     planner.command("staff")
     clock(hours=1)
     job = planner.command("engineer")
     agents.change(SYSTEM, "engineer", disabled=True)
-    assert ada.commitments(show="stuck").ids == [job["id"]]
-    assert "Obligor disabled." in ada.story(job).text
+    assert ops.commitments(show="stuck").ids == [job["id"]]
+    assert "Obligor disabled." in ops.story(job).text
 
 
 @pytest.mark.parametrize(("condition", "claims"), [("UNACKNOWLEDGED", False), ("CONVERSATION_STALL", True)])
-def test_a_channels_own_watchdog_makes_its_work_stuck_sooner(ada, planner, engineer, clock, condition, claims):
+def test_a_channels_own_watchdog_makes_its_work_stuck_sooner(ops, planner, engineer, clock, condition, claims):
     channels.create(SYSTEM, "urgent", {})
     acts.create(SYSTEM, {"condition": condition, "threshold": 60, "channel": "urgent"})
     urgent, _ = planner.command("engineer", channel="urgent"), planner.command("engineer")
     if claims:
         engineer.claim(limit=2)
     clock(minutes=2)
-    assert ada.commitments(show="stuck").ids == [urgent["id"]]
+    assert ops.commitments(show="stuck").ids == [urgent["id"]]
 
 
-def test_cancelled_work_is_listed_apart_from_expired(ada, planner, engineer, clock):
+def test_cancelled_work_is_listed_apart_from_expired(ops, planner, engineer, clock):
     expired, cancelled = planner.command("engineer", deadline=5), staff("cancel", planner.command("engineer"))
     clock(seconds=6)
     sweeps.sweep()
-    assert ada.commitments(state="EXPIRED").ids == [expired["id"]]
-    assert ada.commitments(state="CANCELLED").ids == [cancelled["id"]]
+    assert ops.commitments(state="EXPIRED").ids == [expired["id"]]
+    assert ops.commitments(state="CANCELLED").ids == [cancelled["id"]]
 
 
-def test_a_long_list_goes_on_past_what_is_counted(ada, planner, engineer, monkeypatch):
+def test_a_long_list_goes_on_past_what_is_counted(ops, planner, engineer, monkeypatch):
     monkeypatch.setattr(counting, "MOST", 100)
     ids = send_all("planner", "COMMAND", [{"content": "Read", "target": "engineer"}] * 230)
-    page, seen = ada.commitments(), []
+    page, seen = ops.commitments(), []
     assert "of 100+" in page.text
     while seen.extend(page.ids) or (more := re.search(r'href="([^"]+)">Next', page.html)):
-        page = ada.open(links.rows(Commitment) + unescape(more[1]))
+        page = ops.open(links.rows(Commitment) + unescape(more[1]))
     assert seen == ids[::-1]
 
 
-def test_a_page_says_why_its_commitment_looks_stuck(ada, night):
-    dead = ada.story(night.unfetched).text
+def test_a_page_says_why_its_commitment_looks_stuck(ops, night):
+    dead = ops.story(night.unfetched).text
     assert "Never fetched." in dead and "Obligor stale." in dead
     called("ocr-2")
-    assert "Not acknowledged." in ada.story(night.unfetched).text
+    assert "Not acknowledged." in ops.story(night.unfetched).text
     send("ocr-2", "STATUS", commitment_id=night.unfetched)
-    assert "In progress." in ada.story(night.unfetched).text
-    silent = ada.story(night.silent).text
+    assert "In progress." in ops.story(night.unfetched).text
+    silent = ops.story(night.silent).text
     assert "Acknowledged, then silent." in silent and "Out of context." in silent
-    assert "looks stuck" not in ada.story(night.fresh).text
-    assert "Nobody can take it." in ada.story(send("planner", "COMMAND", "Fly", target="capability:fly")).text
+    assert "looks stuck" not in ops.story(night.fresh).text
+    assert "Nobody can take it." in ops.story(send("planner", "COMMAND", "Fly", target="capability:fly")).text
     question = send("assessor", "QUERY", "Which floor?", commitment_id=night.silent)
-    assert f"planner has not answered #{question}" in ada.story(night.silent).text
+    assert f"planner has not answered #{question}" in ops.story(night.silent).text
     channels.change(SYSTEM, "claims", {"paused": True})
-    assert "Channel paused." in ada.story(night.unfetched + 1).text
+    assert "Channel paused." in ops.story(night.unfetched + 1).text
 
 
-def test_the_timeline_tells_the_whole_chain_in_order(ada, night):
-    text = ada.story(night.handed).text
+def test_the_timeline_tells_the_whole_chain_in_order(ops, night):
+    text = ops.story(night.handed).text
     assert f"The chain now ends at #{night.silent}" in text
-    story = (f"#{night.handed} delegated", "No sign of fraud.", "Is the subfloor", "wrong_resolution_type", "staff:ada")
+    story = (f"#{night.handed} delegated", "No sign of fraud.", "Is the subfloor", "wrong_resolution_type", "staff:ops")
     places = [text.index(part, text.index("Timeline")) for part in story]
     assert places == sorted(places)
 
 
-def test_a_page_says_whose_deadline_it_is(ada, planner, engineer):
-    assert "Set by the sender." in ada.story(planner.query("engineer", deadline=600)).text
-    assert "The default for a query" in ada.story(planner.query("engineer")).text
-    assert "The sender set none." in ada.story(planner.command("engineer")).text
+def test_a_page_says_whose_deadline_it_is(ops, planner, engineer):
+    assert "Set by the sender." in ops.story(planner.query("engineer", deadline=600)).text
+    assert "The default for a query" in ops.story(planner.query("engineer")).text
+    assert "The sender set none." in ops.story(planner.command("engineer")).text
 
 
-def test_markup_is_text_on_every_page(ada, night):
+def test_markup_is_text_on_every_page(ops, night):
     leftovers(night)
     fields = {"correlation_id": MARKUP, "data": {MARKUP: MARKUP}}
     night.approval = send("planner", "QUERY", MARKUP, target="staff", **fields)
     send("planner", "EVENT", MARKUP, telemetry={"tool_name": MARKUP}, commitment_id=night.approval, **fields)
     hostile = {name: links.rows(Commitment, **{name: MARKUP}) for name in ("q", "obligor", "conversation", "state")}
     for url in (every_page(night) | hostile).values():
-        html = ada.open(url).html
+        html = ops.open(url).html
         assert "<img src=x" not in html and "<script>" not in html, url
-    assert MARKUP in ada.story(night.approval).text
+    assert MARKUP in ops.story(night.approval).text
 
 
-def test_a_huge_message_makes_a_small_page_and_can_be_read_whole(ada, planner):
+def test_a_huge_message_makes_a_small_page_and_can_be_read_whole(ops, planner):
     text = "é" * (limits.MESSAGE_BYTES // 2)
     job = planner.query("staff", text)
     for url in ("/admin/approvals/", links.page(Commitment, job["id"]), links.page(Message, job["id"])):
-        page = ada.open(url)
+        page = ops.open(url)
         assert len(page.html) < 50_000
         [whole] = (link for link in page.links if "/whole/" in link)
-    response = ada.client.get(whole)
+    response = ops.client.get(whole)
     assert (response["Content-Type"], response.content.decode()) == ("text/plain; charset=utf-8", text)
 
 
-def test_no_page_makes_more_queries_as_rows_are_added(ada, night):
+def test_no_page_makes_more_queries_as_rows_are_added(ops, night):
     def queries():
         counts = {}
         for name, url in pages.items():
             with CaptureQueriesContext(connection) as made:
-                ada.open(url)
+                ops.open(url)
             counts[name] = len(made)
         return counts
 
@@ -204,14 +204,14 @@ def test_no_page_makes_more_queries_as_rows_are_added(ada, night):
         ("x/change/", 404, "no such commitment"),
     ],
 )
-def test_a_bad_address_gets_a_clear_answer(ada, planner, engineer, path, status, said):
+def test_a_bad_address_gets_a_clear_answer(ops, planner, engineer, path, status, said):
     planner.command("engineer")
-    assert said in ada.open(links.rows(Commitment) + path, status).text
+    assert said in ops.open(links.rows(Commitment) + path, status).text
 
 
-def test_a_page_says_when_the_database_is_away(ada):
+def test_a_page_says_when_the_database_is_away(ops):
     def away(*_):
         raise OperationalError("gone")
 
     with connection.execute_wrapper(away):
-        assert "The database did not answer." in ada.open("/admin/", 503).text
+        assert "The database did not answer." in ops.open("/admin/", 503).text

@@ -17,7 +17,7 @@ def test_an_admin_agent_enrols_another_whose_key_is_shown_once(site, root):
 def test_a_name_must_be_plain_free_and_not_reserved(root, planner):
     with nothing_stored():
         refused(root.post("/agents", name="PLANNER"), 409, "already_exists")
-        for name in ("staff", "System", "staff:ada", "capability:ocr", "plаnner", "a b", "a\nb", "..", ""):  # noqa: RUF001
+        for name in ("staff", "System", "staff:ops", "capability:ocr", "plаnner", "a b", "a\nb", "..", ""):  # noqa: RUF001
             refused(root.post("/agents", name=name), 400, "invalid")
         refused(root.post("/agents", name="scribe", capabilities=["a b"]), 400, "invalid")
         refused(root.post("/agents", name="scribe", admin=True), 400, "invalid")

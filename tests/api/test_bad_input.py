@@ -88,7 +88,7 @@ def test_a_bad_value_is_refused_by_its_fields_name(planner):
         "type": ["", 5, "DONE!"],
         "content": [5, {"text": "x"}, ["x"]],
         "channel": ["", "a b", "café", ["general"]],
-        "target": ["", "capability:", "role:ocr", "staff:ada", "a/b", 5],
+        "target": ["", "capability:", "role:ocr", "staff:ops", "a/b", 5],
         "correlation_id": ["", "a\nb", "a\0b", "a\x7fb", "\tab", True, ["a"]],
         "idempotency_key": ["", "a\nb", {}],
         "commitment_id": ["abc", 1.5, True, 2**63, -(2**63) - 1, [1]],

@@ -138,4 +138,4 @@ def test_each_type_says_what_it_needs(planner, engineer):
 def test_no_field_lets_an_agent_sign_as_another_or_forge_a_notice(planner):
     with nothing_stored():
         for field in ("sender", "from", "requester", "notice", "advisories", "id", "created_at"):
-            assert field in refused(planner.try_send("STATUS", "Approved", **{field: "staff:ada"}), 400, "invalid")
+            assert field in refused(planner.try_send("STATUS", "Approved", **{field: "staff:ops"}), 400, "invalid")

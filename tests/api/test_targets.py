@@ -90,7 +90,7 @@ def test_no_agent_can_answer_for_staff(root, planner, engineer):
 
     assert codes(planner.reply("STATUS", approval, "Any news?")) == []
     staff("fulfil", approval, "Yes")
-    assert planner.outcome(approval)["reply"]["sender"] == "staff:ada"
+    assert planner.outcome(approval)["reply"]["sender"] == "staff:ops"
 
 
 def test_work_handed_to_staff_cannot_be_closed_through_its_old_link(planner, engineer, reviewer):

@@ -39,9 +39,9 @@ def page(browser, site):
 @pytest.fixture
 def sign_in(page):
     def sign_in(role):
-        employ(role, "ada")
+        employ(role, "ops")
         page.goto("/")
-        page.get_by_label("Username").fill("ada")
+        page.get_by_label("Username").fill("ops")
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Log in").click()
         expect(page.get_by_role("heading", name="Overview")).to_be_visible()

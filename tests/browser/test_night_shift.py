@@ -50,7 +50,7 @@ def test_an_approval_appears_by_itself_and_its_answer_reaches_the_agent(page, si
     page.get_by_role("button", name="Send answer").click()
     expect(page.get_by_text("Nobody is waiting")).to_be_visible()
     reply = waiter.result()["reply"]
-    assert (reply["sender"], reply["content"]) == ("staff:ada", "Yes, pay it.")
+    assert (reply["sender"], reply["content"]) == ("staff:ops", "Yes, pay it.")
 
 
 def test_ticked_rows_are_cancelled_and_the_others_are_not(page, sign_in, planner, engineer):

@@ -32,7 +32,7 @@ def test_the_checks_on_a_reply(kind, facts, expected):
 
 
 def test_staff_are_never_told_that_they_are_not_the_obligor():
-    assert codes(integrity.check_reply(Party.staff("ada"), "DONE", "general", commitment())) == []
+    assert codes(integrity.check_reply(Party.staff("ops"), "DONE", "general", commitment())) == []
 
 
 def test_the_checks_on_in_reply_to():

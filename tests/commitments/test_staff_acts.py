@@ -10,7 +10,7 @@ from messaging.drafts import Draft
 from messaging.refusals import Refusal
 from messaging.vocabulary import MessageType
 from tests.support.factories import party
-from tests.support.scenes import ADA, at_once, ids, listed, nothing_stored, open_channel, pick, seconds_between, staff
+from tests.support.scenes import OPS, at_once, ids, listed, nothing_stored, open_channel, pick, seconds_between, staff
 from tests.support.site import codes, ok
 
 HOUR = timedelta(hours=1)
@@ -24,7 +24,7 @@ def refusal(act, commitment, *args, **options):
 
 def record(**options):
     draft = Draft.of(MessageType.COMMAND, "Call the client back", target="engineer")
-    return {"id": gate.carry_out(gate.Record(ADA, draft, "Promised by phone", **options)).id}
+    return {"id": gate.carry_out(gate.Record(OPS, draft, "Promised by phone", **options)).id}
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_closing_by_hand_sends_the_reply_that_fits(planner, engineer, asked, act
 
     outcome = planner.outcome(job)
     closed = pick(outcome["commitment"], "state", "resolution", "resolved_by", "obligor")
-    assert (closed, codes(outcome)) == ((state, "staff", "staff:ada", "engineer"), [])
-    assert pick(outcome["reply"], "type", "sender", "content") == (reply, "staff:ada", "Agreed by phone")
+    assert (closed, codes(outcome)) == ((state, "staff", "staff:ops", "engineer"), [])
+    assert pick(outcome["reply"], "type", "sender", "content") == (reply, "staff:ops", "Agreed by phone")
     assert planner.inbox()[-1] == engineer.inbox()[-1] == outcome["reply"]
 
 
@@ -76,7 +76,7 @@ def test_reassign_goes_by_default_to_the_chains_first_target(root, planner, engi
     assert pick(child, "target", "obligor", "parent_id") == ("capability:ocr", None, job["id"])
     assert child["expires_at"] == job["expires_at"]
     assert pick(planner.commitment(job), "state", "resolution") == ("DELEGATED", "staff")
-    assert pick(reviewer.claim()[0]["handoffs"][0], "sender", "content") == ("staff:ada", "Agreed by phone")
+    assert pick(reviewer.claim()[0]["handoffs"][0], "sender", "content") == ("staff:ops", "Agreed by phone")
 
 
 def test_reassign_may_name_a_target_and_a_new_deadline_and_is_never_circular(planner, engineer, reviewer):
@@ -100,9 +100,9 @@ def test_cancel_extend_and_nudge_work_as_for_the_requester(planner, engineer, re
 
     assert planner.outcome(job)["status"] == "cancelled"
     assert [pick(message, "sender", "notice", "content") for message in reviewer.inbox()[1:]] == [
-        ("staff:ada", None, "Any news?"),
-        ("staff:ada", "extended", "Take an hour"),
-        ("staff:ada", "cancelled", "Never mind"),
+        ("staff:ops", None, "Any news?"),
+        ("staff:ops", "extended", "Take an hour"),
+        ("staff:ops", "cancelled", "Never mind"),
     ]
 
 
@@ -136,7 +136,7 @@ def test_a_chain_is_not_retried_again_while_its_retry_is_active(planner, enginee
 def test_an_obligation_recorded_by_hand_is_outside_any_conversation(planner, engineer):
     first, second = planner.commitment(record()), planner.commitment(record(requester="Planner"))
 
-    assert pick(first, "correlation_id", "requester") == (None, "staff:ada")
+    assert pick(first, "correlation_id", "requester") == (None, "staff:ops")
     assert ids(listed(planner, "/waits")) == [second["id"]]
     for nothing in ("null", "None"):
         assert codes(engineer.send("DONE", correlation_id=nothing)) == ["unknown_commitment"]
@@ -155,7 +155,7 @@ def test_in_a_race_to_close_one_wins_and_the_rest_are_told_the_real_state(site, 
         *replies, [by_hand], cancelled, _ = at_once(
             site,
             *(lambda k=kind, j=job: engineer.reply(k, j, target="reviewer") for kind in ("DONE", "FAILURE", "HANDOFF")),
-            lambda j=job: gate.dispatch([gate.StaffAct(ADA, j["id"], gate.Act.DECLINE, "No")]),
+            lambda j=job: gate.dispatch([gate.StaffAct(OPS, j["id"], gate.Act.DECLINE, "No")]),
             lambda j=job: ok(planner.post("/waits/cancel", commitment_id=j["id"])),
             sweep,
         )

@@ -13,7 +13,7 @@ from messaging.models import Entry, Message, Pulse
 from messaging.parties import Party
 from tests.support.site import eventually, ok
 
-ADA = Party.staff("ada")
+OPS = Party.staff("ops")
 
 
 def open_channel(creator, name, **settings):
@@ -45,8 +45,8 @@ def batch(agent, *messages):
 
 
 def staff(act, commitment, reason="Agreed by phone", **options):
-    """Ada acts by hand. Returns the commitment that she changed or opened, as `Agent.commitment` takes it."""
-    return {"id": gate.carry_out(gate.StaffAct(ADA, commitment["id"], gate.Act(act), reason, **options)).id}
+    """Ops acts by hand. Returns the commitment that she changed or opened, as `Agent.commitment` takes it."""
+    return {"id": gate.carry_out(gate.StaffAct(OPS, commitment["id"], gate.Act(act), reason, **options)).id}
 
 
 @contextmanager

@@ -87,7 +87,7 @@ def troubled_night(clock, hours=3):
     night.failed = send("planner", "COMMAND", "Pay claim 4402", target="payments", channel="payouts")
     send("payments", "FAILURE", "The bank refused the account number.", commitment_id=night.failed)
     clock(minutes=48)
-    gate.carry_out(gate.StaffAct(Party.staff("ada"), night.silent, gate.Act.NUDGE, "The customer is waiting."))
+    gate.carry_out(gate.StaffAct(Party.staff("ops"), night.silent, gate.Act.NUDGE, "The customer is waiting."))
     fields = {"target": "staff", "deadline": timedelta(hours=2)}
     night.approval = send("payments", "QUERY", "May I pay 12,400 EUR on claim 4388? It is over my limit.", **fields)
     clock(minutes=4)
@@ -128,12 +128,12 @@ def _ordinary_hour(clock, luck, progress):
 
 def leftovers(night):
     """A row for each page that the night itself leaves empty."""
-    acts.silence(Party.staff("ada"), "2 h", subject="assessor", reason="Restarting it with a fresh context.")
+    acts.silence(Party.staff("ops"), "2 h", subject="assessor", reason="Restarting it with a fresh context.")
     Delivery.objects.create(
         alert=night.alert, event="firing", destination="https://pager.invalid/…", state="failed", attempts=12,
         error="The receiver answered 503.", created_at=datetime.now(UTC), payload={}, address="hidden-address",
     )  # fmt: skip
-    AccessAttempt.objects.get_or_create(username="grace", ip_address="127.0.0.1", failures_since_start=2)
+    AccessAttempt.objects.get_or_create(username="relief", ip_address="127.0.0.1", failures_since_start=2)
     verifications.request(SYSTEM)
     verifications.run_pending()
 

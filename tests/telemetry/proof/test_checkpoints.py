@@ -52,7 +52,7 @@ def test_a_backlog_is_signed_over_several_runs(story, monkeypatch):
 
 
 def test_beat_does_not_sign_a_rewritten_chain_whose_checkpoints_were_deleted(story):
-    rewrite(2, actor="staff:ada")
+    rewrite(2, actor="staff:ops")
     with unguarded():
         Checkpoint.objects.all().delete()
     refuses_to_sign("rewritten")

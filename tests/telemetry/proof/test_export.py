@@ -8,7 +8,7 @@ from messaging.refusals import Invalid
 from telemetry.proof import checkpoints, exports, seals
 from telemetry.proof.redaction import redact
 from tests.docs import pages
-from tests.support.scenes import ADA
+from tests.support.scenes import OPS
 from tests.telemetry.proof import independent_verifier
 from tests.telemetry.proof.tampering import caught, rewrite, truncate
 
@@ -28,7 +28,7 @@ def edited(export, seq, edit):
 
 
 def test_an_export_is_checked_without_the_database(story, django_assert_num_queries):
-    redact(ADA, story.job, "A leak")
+    redact(OPS, story.job, "A leak")
     seal, export = checkpoints.sign(), exported()
     with django_assert_num_queries(0):
         chain = check(export, held=[seal], trusted=[seal.public_key])
@@ -40,7 +40,7 @@ def test_an_empty_ledger_can_be_exported(db):
 
 
 def test_a_verifier_written_from_the_docs_agrees(story):
-    redact(ADA, story.done, "A leak")
+    redact(OPS, story.done, "A leak")
     key, export = checkpoints.sign().public_key, exported()
     commitments, signatures = independent_verifier.verify(export, key)
     assert signatures == 2
@@ -92,7 +92,7 @@ def test_a_held_checkpoint_exposes_an_export_of_a_truncated_or_rewritten_ledger(
     first, held = seals.Seal.of(checkpoints.latest()), checkpoints.sign()
     truncate(story.notes[0])
     caught(story.notes[1], "cut short", check, export=exported(), held=[held])
-    rewrite(2, actor="staff:ada")
+    rewrite(2, actor="staff:ops")
     unsigned = b"\n".join(line for line in exported().splitlines() if b'"record":"checkpoint"' not in line)
     assert check(unsigned).signed == 0
     caught(first.seq, "rewritten", check, export=unsigned, held=[first])
@@ -109,6 +109,6 @@ def test_another_kind_of_file_is_refused(content):
 
 
 def test_a_redaction_during_an_export_is_exported_too(story):
-    export = exported(progress=lambda *_: redact(ADA, story.notes[-1], "A leak"))
+    export = exported(progress=lambda *_: redact(OPS, story.notes[-1], "A leak"))
     assert b"Note 2" not in export
     assert check(export).seq == story.notes[-1] + 1

@@ -12,7 +12,7 @@ from messaging.parties import SYSTEM, Party
 from messaging.refusals import Forbidden, Invalid, NotFound
 from telemetry.proof import audit, exports, pruning, scrub, stored, tasks
 from telemetry.proof.redaction import redact
-from tests.support.scenes import ADA, batch, listed, nothing_stored, pick, staff
+from tests.support.scenes import OPS, batch, listed, nothing_stored, pick, staff
 from tests.support.site import ok
 
 SECRET = "hunter2-swordfish"
@@ -48,19 +48,19 @@ def test_a_request_is_erased_from_every_link_and_every_retry(root, planner, engi
     copies = [job["id"], retry["id"], staff("retry", retry)["id"]]
     assert in_tables() == {"messaging_message"}
 
-    assert redact(ADA, copies[which], " A leaked key ") == copies
+    assert redact(OPS, copies[which], " A leaked key ") == copies
     assert in_tables() == set()
     assert SECRET.encode() not in b"".join(exports.export())
     assert pick(ok(planner.get(f"/messages/{job['id']}")), "content", "data", "redacted") == (None, None, True)
     assert planner.commitment(question)["summary"] == "Which page?"
-    entry = listed(root, "/ledger", actor="staff:ada")[-1]
+    entry = listed(root, "/ledger", actor="staff:ops")[-1]
     assert pick(entry, "kind", "details") == ("message.redacted", {"messages": copies, "reason": "A leaked key"})
     assert audit.verify().seq == entry["seq"]
 
 
 def test_redacted_work_carries_on(planner, engineer, reviewer):
     job = planner.command("engineer", SECRET, idempotency_key="once")
-    redact(ADA, job["id"], "A leak")
+    redact(OPS, job["id"], "A leak")
     assert planner.command("engineer", SECRET, idempotency_key="once")["id"] == job["id"]
     reviewer.reply("DONE", engineer.reply("HANDOFF", job, target="reviewer")["commitment"])
     assert (planner.outcome(job)["status"], in_tables()) == ("fulfilled", set())
@@ -71,16 +71,16 @@ def test_a_refused_or_repeated_redaction_stores_nothing(planner):
     id = planner.send("STATUS", SECRET)["message"]["id"]
     for refusal, call in (
         (Forbidden, (Party("root", is_admin=True), id, "A leak")),
-        (Invalid, (ADA, id, " ")),
-        (Invalid, (ADA, id, "x" * 501)),
-        (NotFound, (ADA, 1, "A leak")),
-        (NotFound, (ADA, 2**70, "A leak")),
+        (Invalid, (OPS, id, " ")),
+        (Invalid, (OPS, id, "x" * 501)),
+        (NotFound, (OPS, 1, "A leak")),
+        (NotFound, (OPS, 2**70, "A leak")),
     ):
         with nothing_stored(), pytest.raises(refusal):
             redact(*call)
-    assert redact(ADA, id, "A NUL \x00 and \ud800") == [id]
+    assert redact(OPS, id, "A NUL \x00 and \ud800") == [id]
     with nothing_stored():
-        assert redact(ADA, id, "Again") == []
+        assert redact(OPS, id, "Again") == []
 
 
 @on_sqlite
@@ -104,7 +104,7 @@ def test_beat_clears_the_log_after_a_long_read(planner, monkeypatch, caplog):
     id = planner.send("STATUS", SECRET)["message"]["id"]
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
         reader.execute("BEGIN").execute("SELECT * FROM messaging_message").fetchall()
-        redact(ADA, id, "A leak")
+        redact(OPS, id, "A leak")
     assert "long read" in caplog.text
     assert SECRET.encode() in on_disk()
     tasks.scrub_erased_text()

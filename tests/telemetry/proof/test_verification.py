@@ -10,7 +10,7 @@ from messaging.models import Entry, Head, Message
 from telemetry.models import Checkpoint
 from telemetry.proof import audit, checkpoints, stored, tasks, verifications
 from telemetry.proof.redaction import BODY, redact
-from tests.support.scenes import ADA, staff
+from tests.support.scenes import OPS, staff
 from tests.telemetry.proof.tampering import caught, rewrite, sql, truncate, unguarded
 
 
@@ -124,7 +124,7 @@ def test_forged_rows_are_caught(story, model):
 
 def test_an_entry_rewritten_with_its_own_hash_is_caught(story):
     entry = Entry.objects.get(seq=1)
-    entry.actor = "staff:ada"
+    entry.actor = "staff:ops"
     entry.hash = hashing.entry_hash(entry)
     with unguarded():
         entry.save()
@@ -132,7 +132,7 @@ def test_an_entry_rewritten_with_its_own_hash_is_caught(story):
 
 
 def test_a_rewritten_chain_is_caught_by_a_checkpoint(story):
-    rewrite(2, actor="staff:ada")
+    rewrite(2, actor="staff:ops")
     caught(checkpoints.latest().seq, "rewritten from a position between 1 and")
 
 
@@ -160,7 +160,7 @@ def test_a_head_that_hides_entries_is_caught(story):
 
 
 def test_text_erased_without_an_entry_is_tampering(story):
-    redact(ADA, story.notes[0], "A leak")
+    redact(OPS, story.notes[0], "A leak")
     Message.objects.filter(id=story.done).update(**BODY)
     caught(story.done, "no entry records a redaction")
 
@@ -173,7 +173,7 @@ def test_a_forged_summary_is_tampering(story):
 
 def test_text_put_back_after_a_redaction_is_caught(story):
     message = Message.objects.get(id=story.done)
-    redact(ADA, story.done, "A leak")
+    redact(OPS, story.done, "A leak")
     message.save()
     caught(story.done, "has its text")
 
@@ -205,7 +205,7 @@ def test_changes_made_during_a_verification_raise_no_alarm(story, engineer, plan
         staff("extend", {"id": story.waiting}, deadline=timedelta(hours=done))
         engineer.reply("DONE", planner.command("engineer"))
         if erasable:
-            redact(ADA, erasable.pop(), "A leak")
+            redact(OPS, erasable.pop(), "A leak")
         checkpoints.sign()
 
     assert audit.verify(progress=meanwhile).seq > story.notes[-1]
@@ -218,7 +218,7 @@ def test_a_site_under_load_raises_no_alarm(site, planner, engineer, reviewer):
         while not stop.is_set():
             job = planner.command("engineer")
             child = engineer.reply("HANDOFF", job, target="reviewer")["commitment"]
-            redact(ADA, job["id"], "A leak")
+            redact(OPS, job["id"], "A leak")
             reviewer.reply("DONE", child)
         connection.close()
 
@@ -233,18 +233,18 @@ def test_a_site_under_load_raises_no_alarm(site, planner, engineer, reviewer):
 
 
 def test_staff_ask_and_a_worker_verifies(story):
-    asked = verifications.request(ADA)
-    assert (verifications.request(ADA), asked.sound, verifications.latest()) == (asked, None, None)
+    asked = verifications.request(OPS)
+    assert (verifications.request(OPS), asked.sound, verifications.latest()) == (asked, None, None)
     tasks.run_verification()
     assert (verifications.latest().sound, verifications.latest().entries) == (True, story.notes[-1])
     Message.objects.filter(id=story.done).update(content="other")
-    verifications.request(ADA)
+    verifications.request(OPS)
     tasks.run_verification()
     assert (verifications.latest().sound, verifications.latest().position) == (False, story.done)
 
 
 def test_a_verification_whose_worker_died_is_taken_up_again(planner, clock):
-    run = verifications.request(ADA)
+    run = verifications.request(OPS)
     run.progressed_at = datetime.now(UTC)
     run.save()
     tasks.run_verification()
