@@ -87,10 +87,10 @@ class Directory:
         return [channel for channel in self.channels.values() if channel.admits(party)]
 
     def hidden_from(self, party: Party) -> list[str]:
-        return [channel.name for channel in self._private if not channel.admits(party)]
+        return [channel.name for channel in self.private if not channel.admits(party)]
 
     @cached_property
-    def _private(self) -> list[Channel]:
+    def private(self) -> list[Channel]:
         return [channel for channel in self.channels.values() if channel.private]
 
     @cached_property

@@ -1,5 +1,6 @@
 """The commitments as one write transaction sees them: loaded once, changed in memory, and saved in bulk."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -33,6 +34,9 @@ class Book:
         # The messages of this transaction, and the latest commitment that it opened in each conversation.
         self.posted: dict[int, Message] = {}
         self.latest: dict[str | None, int] = {}
+        # The channels that each conversation has used, before this transaction and in it.
+        self.stored_channels: dict[str, set[str]] = {}
+        self.posted_channels: defaultdict[str | None, set[str]] = defaultdict(set)
         self._known: dict[int, Commitment] = {}
         self._unsaved_conversations: set[str | None] = set()
         self._unstated: list[dict[str, Any]] = []
@@ -115,6 +119,7 @@ class Book:
         self._unstated = []
         self._unsaved_conversations.add(message.correlation_id)
         self.posted[message.id] = message
+        self.posted_channels[message.correlation_id].add(message.channel)
         self.receipts.keep(message)
         if message.notice is None:
             self.policies.count(message)

@@ -16,6 +16,7 @@ from messaging.parties import SYSTEM, Party
 from messaging.vocabulary import Advisory, MessageType, Notice
 
 DEFAULT_ATTEMPTS = 3
+WITHDRAWN = Body.of("The work that this asks about has closed.")
 
 # What a child takes from its parent. The deadline is among them: passing work on buys no time.
 INHERITED = (
@@ -95,10 +96,9 @@ def withdraw_questions(book: Book, closed: Commitment) -> None:
         link = pending.pop()
         if link.questioned:
             book.flush()
-            body = Body.of(f"Commitment {link.id}, which this asks about, has closed.")
             for question in book.adopt(queries.questions_about([link.chain_id])):
                 pending.append(close(book, question, State.EXPIRED, SYSTEM, Resolution.CANCELLED))
-                notify(book, SYSTEM, Notice.CANCELLED, body, pending[-1])
+                notify(book, SYSTEM, Notice.CANCELLED, WITHDRAWN, pending[-1])
 
 
 def call_off(book: Book, commitment: Commitment, by: Party, resolution: Resolution, body: Body) -> Commitment:

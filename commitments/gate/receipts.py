@@ -56,7 +56,8 @@ class Receipts:
 
 def _differs(body: Body, stored: Message) -> bool:
     if stored.redacted:
-        return False
+        # All that is left to compare.
+        return body.size != stored.size
     pairs = ((body.data, stored.data), (body.telemetry, stored.telemetry))
     return body.content != stored.content or any(a != b and _sorted(a) != _sorted(b) for a, b in pairs)
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from commitments import queries
+from commitments.gate import placing
 from commitments.gate.book import Book
 from commitments.gate.deadlines import on_contact
 from commitments.models import Commitment
 from commitments.rules.standing import owes
-from messaging.db.sql import none_of, run
+from messaging.db.sql import run
 from messaging.drafts import Draft
 from messaging.ledger import MESSAGES
 from messaging.parties import Party
-from messaging.refusals import NotFound
 from messaging.vocabulary import GENERAL, MessageType
 
 
@@ -97,35 +97,8 @@ class Reference:
         if self.replied and self._book.directory.channels[self.replied.channel.lower()].private:
             # An answer to something private stays private, wherever the commitment is.
             return self.replied.channel
+        if self._hidden and self._draft.refers and not self.link:
+            placing.refuse_if_shut_out(self._book, self._sender, self._draft, subject)
         if source := subject or self.link or self.replied:
             return source.channel
-        if found := self.correlation_id and self._conversation_channel(self.correlation_id):
-            return found
-        if self._hidden and self._draft.refers:
-            self._refuse_if_shut_out()
-        return GENERAL
-
-    def _conversation_channel(self, correlation_id: str) -> str | None:
-        book = self._book
-        latest = book[book.latest[correlation_id]] if correlation_id in book.latest else None
-        if latest and latest.active and latest.channel not in self._hidden:
-            return latest.channel
-        book.flush_conversation(correlation_id)
-        if current := queries.current(correlation_id, self._hidden):
-            return current.channel
-        visible = f"correlation_id = %s AND {none_of('channel', self._hidden)} ORDER BY id DESC LIMIT 1"
-        rows = run(f"SELECT channel FROM {MESSAGES.name} WHERE {visible}", [correlation_id, *self._hidden])
-        return rows[0][0] if rows else None
-
-    def _refuse_if_shut_out(self) -> None:
-        """A worker that was removed from a private channel must not post its result in `general` by accident."""
-        draft, name = self._draft, self._sender.name
-        self._book.flush()
-        # A commitment's id is a message's too.
-        chain = f"SELECT chain_id FROM {MESSAGES.name} WHERE id = %s"
-        mine = queries.COMMITMENTS.where(
-            f"(chain_id IN (({chain}), ({chain})) OR correlation_id = %s) AND %s IN (requester, obligor) LIMIT 1",
-            [draft.commitment_id, draft.in_reply_to, draft.correlation_id, name],
-        )
-        if mine:
-            raise NotFound("What this refers to is in a channel that you can no longer see. Nothing was stored.")
+        return (self.correlation_id and placing.home_of(self._book, self._sender, self.correlation_id)) or GENERAL

@@ -40,8 +40,10 @@ def decode(text: str | bytes) -> Any:
         raise Invalid(TOO_DEEP) from None
     except DecimalException:
         raise Invalid("The JSON holds a number whose exponent is out of range.") from None
-    except ValueError as error:
+    except (json.JSONDecodeError, UnicodeError) as error:
         raise Invalid(f"Not valid JSON: {error}.") from None
+    except ValueError:
+        raise Invalid("The JSON holds an integer with thousands of digits. Send it as a string.") from None
 
 
 class Cleaner:

@@ -50,8 +50,8 @@ def identifier(value: object) -> str:
 
 
 def choice(value: object, choices: Iterable[W]) -> W:
-    """One of some fixed words, in any letter case."""
-    wanted = value.strip().lower() if isinstance(value, str) else ""
+    """One of some fixed words, in any letter case, and with spaces or hyphens for its underscores."""
+    wanted = "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else ""
     for word in choices:
         if word.lower() == wanted:
             return word

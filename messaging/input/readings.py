@@ -32,7 +32,7 @@ def reading(telemetry: dict[str, Any]) -> Reading:
 
     def figure(key: str, parse: Callable[[Any], T]) -> T | None:
         try:
-            return None if given.get(key) is None else parse(given[key])
+            return None if (value := given.get(_folded(key))) is None else parse(value)
         except Invalid as error:
             raise Invalid(f"telemetry.{key}: {error.detail}") from None
 
@@ -46,14 +46,19 @@ def reading(telemetry: dict[str, Any]) -> Reading:
     )
 
 
+def _folded(key: str) -> str:
+    """The same for context_window_pct, contextWindowPct and 'Context window pct'."""
+    return "".join(filter(str.isalnum, key[:100].lower()))
+
+
 def _flattened(telemetry: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Keys in lower case, with OpenTelemetry's attributes under their dotted names even if they came nested."""
+    """OpenTelemetry's attributes may come nested, or under their dotted names."""
     flat = {}
     for key, value in telemetry.items():
-        path = prefix + key.strip().lower()
+        path = prefix + _folded(key)
         flat[path] = value
-        if path in ("gen_ai", "gen_ai.usage") and isinstance(value, dict):
-            flat |= _flattened(value, f"{path}.")
+        if path in ("genai", "genaiusage") and isinstance(value, dict):
+            flat |= _flattened(value, path)
     return flat
 
 

@@ -31,8 +31,10 @@ def cutoff(text: str) -> datetime:
 
 def prune(party: Party, before: datetime, dry_run: bool = False, progress: Progress = unwatched) -> int:
     """Erases earlier notes and events, and the earlier messages of chains that closed earlier. Returns how many."""
-    lives_on = Commitment.objects.filter(IS_ACTIVE | Q(resolved_at__gte=before), chain_id=OuterRef("chain_id"))
-    old = Message.objects.filter(Q(type=MessageType.EVENT) | ~Exists(lives_on), size__gt=0, salt__isnull=False)
+    live = Commitment.objects.filter(IS_ACTIVE | Q(resolved_at__gte=before))
+    # A question and its answer are kept for as long as the work that they are about.
+    own, asked_about = (Exists(live.filter(chain_id=OuterRef(chain))) for chain in ("chain_id", "about_id"))
+    old = Message.objects.filter(Q(type=MessageType.EVENT) | (~own & ~asked_about), size__gt=0, salt__isnull=False)
     count, last = 0, periods.last_position_before(before)
     for span in stored.spans(0, last):
         # Chosen outside the lock, which is safe: a closed chain never opens again.

@@ -120,3 +120,25 @@ def test_a_new_member_can_read_what_came_before(planner, reviewer, secret):
     ok(planner.patch("/channels/board", members=["reviewer"]))
     assert contents(listed(reviewer, "/messages")) == ["Read the merger"]
     assert len(reviewer.claim()) == 1
+
+
+@pytest.mark.parametrize("kind", ["COMMAND", "EVENT"])
+def test_a_stranger_with_the_same_correlation_id_cannot_draw_a_conversation_out(planner, reviewer, secret, kind):
+    assert planner.send(kind, "More", correlation_id="merger")["message"]["channel"] == "board"
+    assert reviewer.command("planner", correlation_id="merger")["channel"] == "general"
+    with nothing_stored():
+        detail = refused(planner.try_send(kind, "The price", correlation_id="merger"), 409, "ambiguous_reference")
+    assert "board, general" in detail
+    assert planner.send(kind, "The price", correlation_id="merger", channel="board")["advisories"] == []
+
+
+@pytest.mark.parametrize("strangers_target", ["planner", "engineer", "capability:ocr"])
+def test_a_removed_workers_result_does_not_answer_a_strangers_request(
+    planner, engineer, reviewer, secret, strangers_target
+):
+    engineer.claim()
+    strangers = reviewer.command(strangers_target, correlation_id="merger")
+    ok(planner.patch("/channels/board", members=[]))
+    with nothing_stored():
+        refused(engineer.try_send("DONE", "The price", correlation_id="merger"), 404, "not_found")
+    assert engineer.reply("DONE", strangers)["commitment"]["state"] == "FULFILLED"

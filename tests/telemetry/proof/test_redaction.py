@@ -111,6 +111,25 @@ def test_beat_clears_the_log_after_a_long_read(planner, monkeypatch, caplog):
     assert SECRET.encode() not in on_disk()
 
 
+def test_prune_keeps_the_questions_of_active_work(planner, engineer, clock):
+    job = planner.command("engineer")
+    question = engineer.query(commitment_id=job["id"])
+    answer = planner.reply("RESPONSE", question)["message"]
+    clock(days=40)
+    assert pruning.prune(SYSTEM, pruning.cutoff("30d")) == 0
+    engineer.reply("DONE", job)
+    clock(days=40)
+    pruning.prune(SYSTEM, pruning.cutoff("30d"))
+    assert {question["id"], answer["id"]} <= erased()
+
+
+def test_a_key_is_not_reused_for_another_text_after_an_erasure(planner):
+    note = planner.send("STATUS", "The first", idempotency_key="note")["message"]
+    redact(OPS, note["id"], "A leak")
+    assert planner.send("STATUS", "The first", idempotency_key="note")["message"]["id"] == note["id"]
+    assert planner.try_send("STATUS", "Something else", idempotency_key="note").json()["code"] == "idempotency_conflict"
+
+
 def test_prune_erases_what_is_old_and_over(planner, engineer, reviewer, clock):
     closed, active, closed_lately = (planner.command("engineer", text) for text in (SECRET, "Live", "Lately"))
     handoff = engineer.reply("HANDOFF", closed, target="reviewer")
