@@ -1,7 +1,7 @@
 """Reading messages and ledger entries, oldest first."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -93,7 +93,15 @@ def messages(party: Party, selection: Selection, after: int, limit: int) -> Page
     return page_of(sight, rows.order_by("id").values_list("id", "size")[:limit])
 
 
+def _chain_of(party: Party, id: int) -> int:
+    opener = Message.objects.filter(id=id, commitment_id=id)
+    return Sight.of(party).only_visible(opener).values_list("chain_id", flat=True).first() or id
+
+
 async def wait_for_messages(party: Party, selection: Selection, after: int, limit: int, wait: float) -> Page[Message]:
+    if selection.chain_id is not None:
+        # Any link of a chain names it.
+        selection = replace(selection, chain_id=await read(_chain_of, party, selection.chain_id))
     return await wait_until(
         party,
         wait,

@@ -4,9 +4,11 @@ import fcntl
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection
@@ -42,6 +44,21 @@ def _file_lock() -> Iterator[None]:
     with open(f"{connection.settings_dict['NAME']}-start", "a", opener=partial(os.open, mode=0o600)) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def remember_address(url: str) -> None:
+    with suppress(OSError), open(_address_file(), "w", opener=partial(os.open, mode=0o600)) as file:
+        file.write(url)
+
+
+def site_url() -> str:
+    """Where this site answers, for the commands that tell others: as set, else where `serve` last listened."""
+    served = _address_file().read_text() if _address_file().exists() else ""
+    return settings.QHORUS_PUBLIC_URL or served or "http://127.0.0.1:8000"
+
+
+def _address_file() -> Path:
+    return settings.QHORUS_DATA_DIR / "address"
 
 
 def create_first_user() -> str | None:

@@ -76,6 +76,8 @@ class AsyncQhorus:
             shared["correlation_id"] = key or self._link.transport.new_key()
         bodies = []
         for number, (content, data) in enumerate(map(Result.of, items)):
+            if data is not None and fields.get("data") is not None:
+                raise Invalid("fan_out: an item that is not text becomes the data, so data= cannot be given too.")
             own = {"content": content, "idempotency_key": key and f"{key}:{number}"}
             bodies.append(outbox.seal(shared | own | ({} if data is None else {"data": data})))
         results = await asyncio.gather(*[Sending(self._link, outbox.post(b)) for b in bodies], return_exceptions=True)

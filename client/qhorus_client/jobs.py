@@ -1,6 +1,7 @@
 """What a worker's function is given."""
 
 import asyncio
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -67,6 +68,8 @@ class AsyncJob(JobFacts):
         self._closing: asyncio.Event | None = None
         # The function has declined or handed off, so its return value is not sent.
         self.answered = False
+        # It meant to, and forgot the `await`. Its return must not then pass for a result.
+        self.unawaited: str | None = None
 
     def update(self, commitment: Commitment | None) -> None:
         """Takes in news of the commitment. Answers can cross, and a closed one never opens again."""
@@ -106,17 +109,22 @@ class AsyncJob(JobFacts):
         """Records `tool_name`, `duration_ms`, `token_count`, `context_window_pct` or others against this job."""
         await self._send("EVENT", telemetry=telemetry)
 
-    async def decline(self, reason: str, data: Any = None) -> Sent:
-        return await self._answer("DECLINE", content=reason, data=data)
+    def decline(self, reason: str, data: Any = None) -> Coroutine[Any, Any, Sent]:
+        return self._answer("DECLINE", content=reason, data=data)
 
-    async def hand_off(self, target: str, content: str | None = None, data: Any = None) -> Sent:
+    def hand_off(self, target: str, content: str | None = None, data: Any = None) -> Coroutine[Any, Any, Sent]:
         """Passes the job on. The requester's wait follows it."""
-        return await self._answer("HANDOFF", target=target, content=content, data=data)
+        return self._answer("HANDOFF", target=target, content=content, data=data)
 
-    async def _answer(self, type: str, **fields: Any) -> Sent:
-        sent = await self._send(type, **fields)
-        self.answered = True
-        return sent
+    def _answer(self, type: str, **fields: Any) -> Coroutine[Any, Any, Sent]:
+        async def send() -> Sent:
+            self.unawaited = None
+            sent = await self._send(type, **fields)
+            self.answered = True
+            return sent
+
+        self.unawaited = type
+        return send()
 
     async def _send(self, type: str, **fields: Any) -> Sent:
         sent = await self._link.outbox.send({"type": type, "commitment_id": self.id, **fields})

@@ -97,6 +97,8 @@ class Transport:
             try:
                 return await self._call_once(shape, method, path, body)
             except retry_on as error:
+                if self.closed:
+                    raise ClientClosed from None
                 now = time.monotonic()
                 give_up = give_up or now + (self.retry_for if retry_for is None else retry_for)
                 if now + error.retry_after >= give_up:

@@ -125,9 +125,14 @@ class Worker:
         try:
             try:
                 value = await self._function(job)
+                if job.unawaited:
+                    raise RuntimeError(f"the function returned without awaiting its {job.unawaited}")
                 if not job.answered:
                     await self._reply(job, done, Result.of(value))
-            except Exception as error:
+            except (Exception, asyncio.CancelledError) as error:
+                # Something that the function awaited may have been cancelled, which is no order for us to stop.
+                if self._held[job].cancelling():
+                    raise
                 if not (isinstance(error, JobClosed) and job.closed):
                     logger.exception("Job %d failed.", job.id)
                 if not (job.answered or job.closed):

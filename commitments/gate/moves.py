@@ -16,7 +16,7 @@ from messaging.parties import SYSTEM, Party
 from messaging.vocabulary import Advisory, MessageType, Notice
 
 DEFAULT_ATTEMPTS = 3
-WITHDRAWN = Body.of("The work that this asks about has closed.")
+WITHDRAWN = Body.of("The question was withdrawn, because the commitment that it asks about has closed.")
 
 # What a child takes from its parent. The deadline is among them: passing work on buys no time.
 INHERITED = (

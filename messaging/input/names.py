@@ -16,6 +16,8 @@ CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def name(value: object) -> str:
+    if value == "":
+        raise Invalid("'' is not a name. If you mean none, leave the field out.")
     if not isinstance(value, str) or not NAME.fullmatch(clean := value.strip()):
         raise Invalid(
             f"{quote(value)} is not a name. Use 1 to {limits.NAME_CHARS} ASCII letters, digits, '.', '_' or '-'."
@@ -24,7 +26,8 @@ def name(value: object) -> str:
 
 
 def capability(value: object) -> str:
-    return name(value).lower()
+    """A tag, which may come as a target spells it."""
+    return name(value.strip().lower().removeprefix(CAPABILITY) if isinstance(value, str) else value)
 
 
 def target(value: object) -> str:
@@ -33,7 +36,7 @@ def target(value: object) -> str:
         kind, _, tag = value.partition(":")
         if f"{kind.strip().lower()}:" != CAPABILITY:
             raise Invalid(f"{quote(value)} is not a target. Use an agent's name, 'capability:<tag>' or 'staff'.")
-        return CAPABILITY + capability(tag)
+        return CAPABILITY + name(tag).lower()
     clean = name(value)
     return STAFF if clean.lower() == STAFF else clean
 
@@ -56,6 +59,11 @@ def choice(value: object, choices: Iterable[W]) -> W:
         if word.lower() == wanted:
             return word
     raise Invalid(f"{quote(value)} is not one of {', '.join(choices)}.{suggest(wanted, choices)}")
+
+
+def folded(key: str) -> str:
+    """The same for context_window_pct, contextWindowPct and 'Context window pct'."""
+    return "".join(filter(str.isalnum, key[:100].lower()))
 
 
 def flag(value: object) -> bool:

@@ -32,7 +32,7 @@ def reading(telemetry: dict[str, Any]) -> Reading:
 
     def figure(key: str, parse: Callable[[Any], T]) -> T | None:
         try:
-            return None if (value := given.get(_folded(key))) is None else parse(value)
+            return None if (value := given.get(names.folded(key))) is None else parse(value)
         except Invalid as error:
             raise Invalid(f"telemetry.{key}: {error.detail}") from None
 
@@ -46,16 +46,11 @@ def reading(telemetry: dict[str, Any]) -> Reading:
     )
 
 
-def _folded(key: str) -> str:
-    """The same for context_window_pct, contextWindowPct and 'Context window pct'."""
-    return "".join(filter(str.isalnum, key[:100].lower()))
-
-
 def _flattened(telemetry: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """OpenTelemetry's attributes may come nested, or under their dotted names."""
     flat = {}
     for key, value in telemetry.items():
-        path = prefix + _folded(key)
+        path = prefix + names.folded(key)
         flat[path] = value
         if path in ("genai", "genaiusage") and isinstance(value, dict):
             flat |= _flattened(value, path)

@@ -10,6 +10,7 @@ from commitments.live import waits
 from commitments.outcomes import Outcome
 from messaging.db.threads import read
 from messaging.drafts import Draft
+from messaging.input.names import folded
 from messaging.refusals import Invalid, quote
 from messaging.vocabulary import MessageType
 from qhorus_site.a2a import chains, parts, shapes, waiting
@@ -18,7 +19,9 @@ from qhorus_site.wire import fields as f
 from qhorus_site.wire import inputs
 
 # What the metadata of a task's first message can set.
-SETTINGS = ("deadline", "channel", "max_attempts")
+SETTINGS = {folded(name): name for name in ("deadline", "channel", "max_attempts")}
+# The protocol ignores a field that it does not know, but a slip in one of these would start a second task.
+REFERENCES = {"taskid": ("taskId", "task_id"), "contextid": ("contextId", "context_id")}
 
 
 class Ids(f.Input):
@@ -39,6 +42,9 @@ async def send(
     message = request.message
     if message.role != types.Role.ROLE_USER:
         raise Invalid("role: a client's message has the role ROLE_USER.")
+    for name in given["message"]:
+        if name not in (spellings := REFERENCES.get(folded(name), (name,))):
+            raise Invalid(f"{quote(name)} is not a field of a message. Did you mean '{spellings[0]}'?")
     ids = Ids.read({"messageId": message.message_id, "contextId": message.context_id or None})
     key, context_id = ids["messageId"], ids.get("contextId")
     content, data = parts.stored(given["message"]["parts"])
@@ -47,8 +53,8 @@ async def send(
         id = chains.task_id(message.task_id)
         fields = await _on_task(caller, id, key, context_id)
     else:
-        metadata = (given.get("metadata") or {}) | extras.get("metadata", {})
-        settings = {name: metadata.get(name) for name in SETTINGS}
+        metadata = [*(given.get("metadata") or {}).items(), *extras.get("metadata", {}).items()]
+        settings = {SETTINGS[folded(name)]: value for name, value in metadata if folded(name) in SETTINGS}
         fields = inputs.Send.read(settings | {"type": "COMMAND", "target": caller.target, "correlation_id": context_id})
     telemetry = {shapes.EXTRAS: extras} if extras else None
     draft = Draft.of(content=content, data=data, telemetry=telemetry, idempotency_key=key, **fields)

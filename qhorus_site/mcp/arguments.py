@@ -25,7 +25,7 @@ class Claim(inputs.Claim):
 
 
 class Agents(Input):
-    capability = f.Name("Only agents with this tag.")
+    capability = f.Capability("Only agents with this tag.")
     after = f.Name("Only agents whose names sort after this one.", default="")
 
 

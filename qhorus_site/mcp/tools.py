@@ -77,7 +77,8 @@ async def send_message(party: Party, wait: float | None = None, **fields: Any) -
     - STATUS reports progress and renews your lease. On your own request it nudges the worker.
     - QUERY with your job's commitment_id asks its requester a question. wait_for_reply gets the answer.
     - EVENT records `telemetry` and reaches nobody.
-    Always name the job with `commitment_id`. Read the `advisories`: they say what was irregular about the message."""
+    Always name the job with `commitment_id`; to answer a worker's question, that is the question's id and not your
+    request's. Read the `advisories`: they say what was irregular about the message."""
     sent, outcome = await waits.send(party, Draft.of(**fields), wait)
     note = guidance.for_outcome(outcome) if outcome else None
     return fitting.one(lambda cut: noted(cut.sent(sent, outcome), note))
@@ -196,7 +197,7 @@ async def list_agents(party: Party, after: str, capability: str | None = None) -
     found = [
         outputs.Agent.of(agent)
         for agent in listing
-        if agent.name.lower() > after.lower() and (capability is None or capability.lower() in agent.capabilities)
+        if agent.name.lower() > after.lower() and (capability is None or capability in agent.capabilities)
     ]
 
     def show(some: Sequence[outputs.Agent], cut: Cut) -> Any:

@@ -142,11 +142,11 @@ class Me(Input):
 
 class Enrol(Input):
     name = f.Name(required=True)
-    capabilities = f.List(f.Name(), limits.CAPABILITIES_PER_AGENT, "Tags such as 'ocr'.")
+    capabilities = f.List(f.Capability(), limits.CAPABILITIES_PER_AGENT, "Tags such as 'ocr'.")
 
 
 class ChangeAgent(Input):
-    capabilities = f.List(f.Name(), limits.CAPABILITIES_PER_AGENT, "Replaces the list.")
+    capabilities = f.List(f.Capability(), limits.CAPABILITIES_PER_AGENT, "Replaces the list.")
     disabled = f.Flag()
 
 

@@ -35,7 +35,7 @@ def test_every_subscriber_gets_the_same_events_in_order(remote, engineer, review
         ("WORKING", "planner", None),
         ("INPUT_REQUIRED", "engineer", "Which language?"),
         ("WORKING", "engineer", "It is in French"),
-        ("WORKING", "system", f"Commitment {task['id']}, which this asks about, has closed."),
+        ("WORKING", "system", "The question was withdrawn, because the commitment that it asks about has closed."),
         ("WORKING", "reviewer", "Halfway"),
         "Total: 12",
         ("COMPLETED", "reviewer", None),

@@ -165,3 +165,16 @@ def test_what_is_in_a_private_channel_does_not_exist(remote, planner, engineer):
     assert texts(remote.get(plain)["history"]) == ["Read page 4", "Working"]
     assert remote.list(status="TASK_STATE_WORKING", historyLength=9)["tasks"] == [remote.get(plain)]
     assert remote.list()["totalSize"] == 1
+
+
+def test_settings_in_metadata_are_read_however_they_are_spelled(remote, planner, engineer):
+    ok(planner.post("/channels", name="board", private=True, members=["engineer"]))
+    job = engineer.commitment(link(remote.send(metadata={"Channel": "board", "DEADLINE": "PT5M"})))
+    assert job["channel"] == "board" and job["expires_at"]
+
+
+def test_a_misspelt_task_id_does_not_start_a_second_task(remote):
+    task = remote.send()
+    error = remote.error("SendMessage", message=message(taskID=task["id"]))
+    assert error["code"] == INVALID_PARAMS and "taskId" in error["message"]
+    assert remote.list()["totalSize"] == 1

@@ -65,3 +65,13 @@ def test_under_concurrent_writers_a_reader_sees_every_message_once(site, planner
         assert page["results"]
         seen, cursor = seen + ids(page["results"]), page["cursor"]
     assert seen == sorted(send.result()["message"]["id"] for send in sends)
+
+
+def test_any_link_names_its_chains_messages(planner, engineer, reviewer):
+    job = planner.command("engineer")
+    child = engineer.reply("HANDOFF", job, target="reviewer")["commitment"]
+    assert ids(listed(reviewer, "/messages", chain_id=child["id"])) == [job["id"], child["id"]]
+
+
+def test_a_capability_may_be_spelled_as_a_target_is(root):
+    assert ok(root.post("/agents", name="reader", capabilities=["Capability:OCR"]))["capabilities"] == ["ocr"]

@@ -203,3 +203,33 @@ def test_each_face_takes_its_own_kind_of_function(site, q, worker, engineer):
         asyncio.run(work(print))
     asyncio.run(work(read))
     assert request.wait().content == "GO"
+
+
+async def awaits_what_was_cancelled(job):
+    errand = asyncio.create_task(asyncio.sleep(9))
+    errand.cancel()
+    await errand
+
+
+async def forgets_to_await(job):
+    job.hand_off("planner").close()
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"), [(awaits_what_was_cancelled, "CancelledError"), (forgets_to_await, "awaiting its HANDOFF")]
+)
+def test_a_slip_in_an_async_function_fails_the_job(site, q, engineer, function, reason):
+    async def work():
+        async with AsyncQhorus(site.url, engineer.key) as client:
+            await client.work(function, max_jobs=1, lease=None)
+
+    request = q.command("engineer", "Go")
+    asyncio.run(work())
+    outcome = request.wait(0)
+    assert outcome.status == "failed" and reason in outcome.reply.content
+
+
+def test_a_fan_out_does_not_drop_its_shared_data(q, worker):
+    with pytest.raises(Invalid, match="data="):
+        q.fan_out("engineer", ["a", {"page": 1}], data={"document": "D"})
+    assert q.pending() == []

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from messaging import agents
@@ -26,6 +25,6 @@ class Command(BaseCommand):
         except Refusal as refusal:
             raise CommandError(refusal.detail) from None
         self.stdout.write(key)
-        config = client_config(settings.QHORUS_PUBLIC_URL or "http://127.0.0.1:8000", key)
+        config = client_config(startup.site_url(), key)
         # `str` leaves it unstyled: Django would print standard error in red.
         self.stderr.write(f"The key is shown only this once. To connect an MCP client as {agent.name}:\n{config}", str)

@@ -17,7 +17,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        default = os.environ.get("QHORUS_URL") or settings.QHORUS_PUBLIC_URL or "http://127.0.0.1:8000"
+        default = os.environ.get("QHORUS_URL") or startup.site_url()
         parser.add_argument("--url", default=default, help="where this site answers (%(default)s)")
         parser.add_argument("--serve", action="store_true", help="if it is not running, serve it until Ctrl-C")
 

@@ -62,6 +62,7 @@ class Command(BaseCommand):
     def _greet(self, host: str, port: int, sign_in: str | None) -> None:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = settings.QHORUS_PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        startup.remember_address(url)
         lines = [f"Qhorus is serving at {url}", f"  Admin     {url}/admin/", f"  API docs  {url}/api/docs"]
         if sign_in:
             program = f"{sys.executable} {sys.argv[0]}" if sys.argv[0].endswith(".py") else sys.argv[0]
