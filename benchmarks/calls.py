@@ -38,16 +38,17 @@ async def measure(rig: Rig, database: Database, commitments: int, rounds: int, o
             stack.callback(asyncio.create_task(keep_waiting(idle, sites[1].url)).cancel)
         # The first watchdog sweeps raise the alerts of a month.
         await asyncio.sleep(SETTLE_SECONDS)
-        for name, case in CASES.items():
-            if only.lower() in name.lower():
-                times: list[list[float]] = [[], []]
-                for _ in range(rounds):
-                    for stage, own in zip(stages, times, strict=True):
-                        await case(stage)
-                        own.append(stage.latest_seconds * 1000)
-                new, old = map(statistics.median, times)
-                verdict = "MISSED" if old > new * MOST_TIMES_SLOWER else ""
-                rows.append([name, f"{new:.2f}", f"{old:.2f}", f"{old / new:.2f}", verdict])
+        times: dict[str, list[list[float]]] = {name: [[], []] for name in CASES if only.lower() in name.lower()}
+        # A round of every case at a time, or one sweep in the background could spoil all the rounds of one.
+        for _ in range(rounds):
+            for name, both in times.items():
+                for stage, own in zip(stages, both, strict=True):
+                    await CASES[name](stage)
+                    own.append(stage.latest_seconds * 1000)
+    for name, both in times.items():
+        new, old = map(statistics.median, both)
+        verdict = "MISSED" if old > new * MOST_TIMES_SLOWER else ""
+        rows.append([name, f"{new:.2f}", f"{old:.2f}", f"{old / new:.2f}", verdict])
     return rows
 
 

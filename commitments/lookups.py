@@ -1,10 +1,10 @@
 """Reading commitments."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple
 
+import msgspec
 from django.db.models import QuerySet
 
 from commitments import queries
@@ -111,10 +111,10 @@ def entries(party: Party, **filters: Any) -> history.Page[Entry]:
     sight = Sight.of(party)
     found = history.entries(sight, **filters)
     if sight.hidden:
-        details = [(entry, json.loads(entry.details)) for entry in found.results]
+        details = [(entry, msgspec.json.decode(entry.details)) for entry in found.results]
         changed = {change["id"] for _, stated in details for change in stated.get("changes", ())}
-        hidden = {c.id for c in queries.by_ids(changed) if not sight.sees(c)}
-        for entry, stated in details:
+        hidden = queries.ids_in_channels(changed, sight.hidden)
+        for entry, stated in details if hidden else ():
             if any(change["id"] in hidden for change in stated.get("changes", ())):
                 stated["changes"] = [change for change in stated["changes"] if change["id"] not in hidden]
                 entry.details = canonical(stated).decode()

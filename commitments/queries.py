@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from commitments.models import SUMMARY, Commitment
-from messaging.db.sql import marks, none_of
+from messaging.db.sql import marks, none_of, run
 from messaging.db.tables import Table
 from messaging.parties import Party
 
@@ -22,6 +22,11 @@ OPEN = f"{ACTIVE} AND acknowledged_at IS NULL"
 
 def by_ids(ids: Collection[int]) -> list[Commitment]:
     return COMMITMENTS.where(f"id IN ({marks(ids)})", list(ids)) if ids else []
+
+
+def ids_in_channels(ids: Collection[int], channels: Collection[str]) -> set[int]:
+    rows = run(f"SELECT id, channel FROM {COMMITMENTS.name} WHERE id IN ({marks(ids)})", list(ids))
+    return {id for id, channel in rows if channel in channels}
 
 
 def chains(ids: Collection[int]) -> list[Commitment]:
@@ -51,7 +56,10 @@ def current(correlation_id: str, hidden: Sequence[str]) -> Commitment | None:
     """The look-up by correlation id: it prefers an active commitment, then the newest."""
     found = in_conversation(correlation_id, hidden, newest=1)
     if found and not found[0].active:
-        found = in_conversation(correlation_id, hidden, ACTIVE, newest=1) or found
+        # `+ 0` keeps the planner on the index of active work, and from walking back through the whole conversation.
+        active = f"correlation_id = %s AND {ACTIVE} AND {none_of('channel', hidden)}"
+        newest = f"id = (SELECT max(id + 0) FROM {COMMITMENTS.name} WHERE {active})"
+        found = COMMITMENTS.where(newest, [correlation_id, *hidden]) or found
     return found[0] if found else None
 
 

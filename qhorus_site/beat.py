@@ -36,11 +36,24 @@ class Scheduler(DatabaseScheduler):
 
     CHECK_SECONDS = 2
     _checked_at = 0.0
-    _loaded = False
+    _loaded = _broker_away = False
 
     def adjust(self, n: float, drift: float = 0) -> float:
         """Its parent wakes 10 ms before a task is due, and spins until it is."""
         return n
+
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        """Its parent logs two tracebacks for each task while the broker is away."""
+        try:
+            self.apply_async(entry, producer=producer, advance=False)
+        except Exception as error:
+            if not self._broker_away:
+                logger.error("Beat cannot send its tasks, and will keep trying: %s", error)
+            self._broker_away = True
+        else:
+            if self._broker_away:
+                logger.warning("Beat is sending its tasks again.")
+            self._broker_away = False
 
     def schedule_changed(self) -> bool:
         if time.monotonic() - self._checked_at < self.CHECK_SECONDS:

@@ -78,7 +78,13 @@ class StaffAct(Order[Commitment]):
             case Act.EXTEND:
                 if self.deadline is None:
                     raise Invalid(f"deadline: say until when. {times.DEADLINES}")
-                return moves.set_deadline(book, subject, party, times.due(self.deadline, book.now), reason)
+                due = times.due(self.deadline, book.now)
+                if subject.expires_at and due < subject.expires_at:
+                    raise Invalid(
+                        f"deadline: that is earlier than commitment {subject.id}'s, {subject.expires_at:%FT%TZ}. "
+                        "A length of time counts from now."
+                    )
+                return moves.set_deadline(book, subject, party, due, reason)
             case Act.NUDGE:
                 return self._reply(book, subject, MessageType.STATUS, reason)
             case Act.RETRY:

@@ -13,11 +13,11 @@ from messaging.refusals import Invalid, quote
 DURATIONS = "a number of seconds (300) or an ISO 8601 duration ('PT5M')"
 DEADLINES = f"Give {DURATIONS}, or a timestamp with an offset ('2030-01-31T09:00:00Z')."
 
-# From weeks down to milliseconds. Months and years have no fixed length, and 'P5M' is a common slip for 'PT5M'.
-UNIT_SECONDS = (604800, 86400, 3600, 60, 1, 0.001)
+# Weeks, days, hours, minutes and seconds. Months and years have no fixed length, and 'P5M' is a common slip for 'PT5M'.
+UNIT_SECONDS = (604800, 86400, 3600, 60, 1)
 _N = r"([0-9]{1,12}(?:\.[0-9]{1,9})?)"
 ISO = re.compile(rf"p(?:{_N}w)?(?:{_N}d)?(?:t(?:{_N}h)?(?:{_N}m)?(?:{_N}s)?)?")
-_WORDS = ("w|weeks?", "d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?", "ms|milliseconds?")
+_WORDS = ("w|weeks?", "d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?")
 SPOKEN = re.compile("(?:in )?" + "".join(rf"(?:{_N} ?(?:{words}) ?)?" for words in _WORDS))
 
 
@@ -30,7 +30,7 @@ def seconds_in(value: object) -> float | None:
         text = " ".join(value.lower().split())
         # ISO 8601 allows a decimal comma. In words, '1,500 s' could mean either.
         if (match := ISO.fullmatch(text.replace(",", ".")) or SPOKEN.fullmatch(text)) and match.lastindex:
-            return sum(float(count) * unit for count, unit in zip(match.groups("0"), UNIT_SECONDS, strict=False))
+            return sum(float(count) * unit for count, unit in zip(match.groups("0"), UNIT_SECONDS, strict=True))
     return None
 
 

@@ -45,6 +45,25 @@ def test_reassigning_leads_to_the_new_link(ops, planner, engineer, reviewer):
     assert "Set by staff:ops." in after.text
 
 
+def test_reassigning_warns_when_the_work_is_no_better_off(ops, planner, engineer, reviewer):
+    first, second, third = (planner.command("engineer") for _ in range(3))
+    assert "went back to engineer" in ops.story(first).do("reassign", reason="It died").text
+    assert "No enabled agent" in ops.story(second).do("reassign", target="capability:orc", reason="It died").text
+    assert "went back" not in ops.story(third).do("reassign", target="reviewer", reason="It died").text
+    assert "went back to engineer" in ops.bulk("reassign", obligor="engineer").do("reassign", reason="It died").text
+
+
+def test_an_extension_cannot_shorten_a_deadline(ops, planner, engineer):
+    page = ops.story(planner.command("engineer", deadline="PT1H"))
+    with nothing_stored():
+        assert "that is earlier" in page.do("extend", deadline="5 min", reason="More time").text
+
+
+def test_part_of_a_name_finds_its_work(ops, planner, engineer, reviewer):
+    job, _ = planner.command("engineer"), planner.command("reviewer")
+    assert ops.commitments(q="GINE").ids == [job["id"]]
+
+
 def test_extending_and_nudging_leave_it_open(ops, planner, engineer):
     job = planner.query("engineer")
     after = ops.story(job).do("extend", deadline="PT3H", reason="More time").do("nudge", reason="Well?")
@@ -72,6 +91,7 @@ def test_a_retry_runs_the_work_once_however_often_it_is_sent(ops, planner, engin
         ("cancel", {"seen": ""}, "This field is required."),
         ("reassign", {"target": "enginer"}, "Did you mean 'engineer'?"),
         ("reassign", {"target": "a b"}, "is not a name"),
+        ("extend", {"deadline": "10"}, "as in '10 min'"),
         ("extend", {"deadline": "soon"}, "cannot be read as a time"),
         ("extend", {"deadline": "2001-01-01T00:00Z"}, "in the past"),
     ],
@@ -162,6 +182,7 @@ def test_a_bulk_act_that_is_wholly_refused_keeps_its_form(ops, planner, engineer
 def test_a_bulk_retry_sends_each_chain_once(ops, planner, engineer, reviewer):
     handed = engineer.reply("HANDOFF", planner.command("engineer"), target="reviewer")["commitment"]
     reviewer.reply("FAILURE", handed)
+    engineer.reply("DONE", planner.command("engineer"))
     assert "Retried 1 commitment." in ops.bulk("retry").do("retry", reason="Again").text
     assert "None of those commitments can be retried." in ops.bulk("retry").text
 

@@ -96,3 +96,14 @@ def test_the_front_page_says_when_it_cannot_refresh(page, sign_in):
     sign_in("Viewer")
     page.context.set_offline(True)
     expect(page.get_by_role("status")).to_contain_text("these figures are old")
+
+
+def test_reloading_a_new_keys_page_issues_no_other(page, sign_in, planner):
+    sign_in("Administrator")
+    page.goto("/admin/messaging/agent/planner/change/")
+    page.locator("summary", has_text="Issue a key").click()
+    page.get_by_role("button", name="Issue a key").click()
+    page.wait_for_selector("#key")
+    page.wait_for_load_state()
+    page.reload()
+    assert len(planner.get("/agents").json()["results"][0]["keys"]) == 2

@@ -6,7 +6,7 @@ from messaging.input import jsontext, names, readings, times
 from messaging.refusals import Invalid
 
 
-@pytest.mark.parametrize(("text", "seconds"), [("PT1,5H", 5400), ("500ms", 0.5), ("1m 500 ms", 60.5), ("5m", 300)])
+@pytest.mark.parametrize(("text", "seconds"), [("PT1,5H", 5400), ("PT0,5S", 0.5), ("5m", 300)])
 def test_durations(text, seconds):
     assert times.duration(text) == timedelta(seconds=seconds)
 

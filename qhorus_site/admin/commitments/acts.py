@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q
+from django.contrib import messages
+from django.db.models import Exists, F, OuterRef, Q
 from django.http import HttpResponse
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
@@ -12,6 +13,7 @@ from django.utils.html import format_html, format_html_join
 
 from commitments import gate
 from commitments.models import IS_ACTIVE, Commitment
+from commitments.rules.integrity import NO_CAPABLE_AGENT
 from commitments.rules.states import State
 from commitments.sweeps import BATCH
 from messaging.drafts import Draft
@@ -56,7 +58,12 @@ class StaffAct(Act):
     def carry_out(self, **given: Any) -> HttpResponse:
         result = gate.carry_out(self.order(self.subject.id, **given))
         back = reverse("admin:approvals") if "approval" in self.data else links.page(Commitment, result.id)
-        return self.done(f"{self.past} #{self.subject.id}. The parties have been told.", back)
+        response = self.done(f"{self.past} #{self.subject.id}. The parties have been told.", back)
+        self.warn_of([result])
+        return response
+
+    def warn_of(self, results: Sequence[Commitment]) -> None:
+        """Says if the act, though carried out, leaves the work no better off."""
 
     def carry_out_on(self, ids: Sequence[int]) -> Iterator[tuple[int, Commitment | Exception]]:
         """In batches, so that agents get the write lock in between."""
@@ -72,7 +79,18 @@ class StaffAct(Act):
             self.data["seen"] = Commitment.objects.get(id=self.subject.id).version  # type: ignore[index]
 
 
-class Reassign(StaffAct):
+class Reopening(StaffAct):
+    """An act that opens a commitment."""
+
+    def warn_of(self, results: Sequence[Commitment]) -> None:
+        for target in {result.target for result in results if NO_CAPABLE_AGENT in (result.advisories or ())}:
+            messages.warning(self.request, f"No enabled agent may take work for {target or 'anyone'}, so it will wait.")
+        opened = Commitment.objects.filter(id__range=(results[0].id, results[-1].id), handed_by=self.party.name)
+        for name in set(opened.filter(obligor=F("parent__obligor")).values_list("obligor", flat=True)):
+            messages.warning(self.request, f"Work went back to {name}, who already had it. To move it, fill in To.")
+
+
+class Reassign(Reopening):
     name, label, past = "reassign", "Reassign", "Reassigned"
     explanation = "Hands the work to someone else. The requester's wait follows it."
     target = fields.target(label="To", required=False, help_text="If empty, the target that the request named.")
@@ -126,16 +144,18 @@ class Cancel(StaffAct):
     explanation = "Calls the work off. It does not count against the obligor."
 
 
-class Retry(StaffAct):
+class Retry(Reopening):
     name, label, past = "retry", "Retry", "Retried"
     explanation = "Sends the request again for the same requester, as a new chain."
     target = fields.target(label="To", required=False, help_text="If empty, the target that the request named.")
     deadline = fields.deadline(required=False, help_text="If empty, as long as it had the first time.")
     # A chain's last link only, and once: or a list that holds two links, or a second click, would run the work twice.
-    eligible = ~IS_ACTIVE & ~Q(state=State.DELEGATED) & Q(~Exists(RETRIES))
+    retriable = ~IS_ACTIVE & ~Q(state=State.DELEGATED) & Q(~Exists(RETRIES))
+    # Work that succeeded is done again only from its own page.
+    eligible = retriable & ~Q(state=State.FULFILLED)
 
     def applies(self) -> bool:
-        return Commitment.objects.filter(self.eligible, id=self.subject.id).exists()
+        return Commitment.objects.filter(self.retriable, id=self.subject.id).exists()
 
     def carry_out(self, **given: Any) -> HttpResponse:
         if not self.subject.active and not self.applies():

@@ -16,6 +16,7 @@ from messaging.sight import Sight
 from qhorus_site.admin import outage
 from qhorus_site.admin.commitments.acts import ACTS, StaffAct
 from qhorus_site.admin.kit import links
+from qhorus_site.admin.kit.fields import for_people
 from qhorus_site.admin.kit.pages import id_in
 
 if TYPE_CHECKING:
@@ -67,20 +68,23 @@ def _ids(words: list[str]) -> list[int]:
 
 def _carry_out(form: StaffAct, ids: list[int]) -> bool:
     """Says what became of them all. If nothing was done, the form keeps what was typed and holds the reasons."""
-    done, refused = 0, defaultdict(list)
+    results, refused = [], defaultdict(list)
     try:
         for _, result in form.carry_out_on(ids):
             if isinstance(result, Refusal):
-                refused[result.code].append(result.detail)
+                refused[result.code].append(for_people(result.detail))
             elif isinstance(result, Exception):
                 raise result
             else:
-                done += 1
+                results.append(result)
     except DATABASE_AWAY as error:
-        refused["unavailable"] = [outage.refusal(error).detail] * (len(ids) - done - sum(map(len, refused.values())))
-    if done:
+        refused["unavailable"] = [outage.refusal(error).detail] * (
+            len(ids) - len(results) - sum(map(len, refused.values()))
+        )
+    if done := len(results):
         messages.success(form.request, f"{form.past} {done:,} commitment{pluralize(done)}. The parties have been told.")
+        form.warn_of(results)
     for details in refused.values():
-        note = f"Left alone: {len(details):,}. {details[0]}"
+        note = " ".join([f"Left alone: {len(details):,}.", *list(dict.fromkeys(details))[:SAMPLE]])
         messages.warning(form.request, note) if done else form.add_error(None, note)
     return bool(done)

@@ -50,7 +50,7 @@ class ByState(Filter):
 class ByHolder(Filter):
     """An obligor, or the target of work that nobody has taken yet."""
 
-    title, parameter_name, look, suggest = "owed by", "obligor", "text", "targets"
+    title, parameter_name, look, suggest = "obligor", "obligor", "text", "targets"
 
     def where(self, value: str) -> Q:
         if value == EVERYONE:

@@ -68,15 +68,16 @@ class Commitments(Page):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Commitment], search_term: str
     ) -> tuple[QuerySet[Commitment], bool]:
-        """Exact matches only, because each has an index."""
+        """Exact matches only, because each has an index. Part of a name will do, if it fits one agent alone."""
         if not (term := search_term.strip()):
             return queryset, False
         found = Q(correlation_id=term)
         if id := id_in(term):
             found |= Q(id=id) | Q(chain_id=id)
-        agent = Sight.of().directory.agents.get(term.lower())
-        if agent or ":" in term:
-            name = agent.name if agent else term
+        agents, lower = Sight.of().directory.agents, term.lower()
+        fitting = [lower] if lower in agents else [name for name in agents if lower in name and not id]
+        if ":" in term or len(fitting) == 1:
+            name = agents[fitting[0]].name if fitting else term
             found |= Q(obligor=name) | Q(requester=name) | (IS_OPEN & Q(target=name))
         return queryset.filter(found), False
 

@@ -12,6 +12,7 @@ from messaging.db.threads import DATABASE_AWAY
 from messaging.parties import Party
 from messaging.refusals import Refusal
 from qhorus_site.admin import outage
+from qhorus_site.admin.kit.fields import for_people
 
 
 class Act(forms.Form):
@@ -53,8 +54,8 @@ class Act(forms.Form):
         return None
 
     def refused(self, refusal: Refusal) -> None:
-        field, _, detail = refusal.detail.partition(": ")
-        self.add_error(*(field, detail) if detail and field in self.fields else (None, refusal.detail))
+        field, _, detail = (whole := for_people(refusal.detail)).partition(": ")
+        self.add_error(*(field, detail) if detail and field in self.fields else (None, whole))
 
     def done(self, message: str, url: str = "") -> HttpResponse:
         messages.success(self.request, message)

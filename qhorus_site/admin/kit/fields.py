@@ -1,14 +1,15 @@
 """Form fields that read their text with the API's own parsers."""
 
+import re
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 
-from messaging.input import names, times
-from messaging.refusals import Refusal
+from messaging.input import names, numbers, times
+from messaging.refusals import Invalid, Refusal
 from qhorus_site.wire.fields import Input
 
 
@@ -28,7 +29,7 @@ class Parsed(forms.Field):
         try:
             return self.parse(value.strip()) if value and value.strip() else None
         except Refusal as refusal:
-            raise ValidationError(refusal.detail) from None
+            raise ValidationError(for_people(refusal.detail)) from None
 
 
 def target(**options: Any) -> Parsed:
@@ -36,7 +37,19 @@ def target(**options: Any) -> Parsed:
 
 
 def deadline(**options: Any) -> Parsed:
-    return Parsed(times.deadline, "30 min, 2 h or 2030-01-31T09:00Z", **options)
+    def parse(text: str) -> datetime | timedelta:
+        # To the API a bare number is seconds, which is not what a person means by it.
+        if numbers.exact(text) is not None:
+            raise Invalid(f"Give its unit too, as in '{text} min'.")
+        return times.deadline(text)
+
+    return Parsed(parse, "30 min, 2 h or 2030-01-31T09:00Z", **options)
+
+
+def for_people(detail: str) -> str:
+    """A refusal without its advice on which API call to make, or how to spell a time in JSON."""
+    detail = detail.replace(times.DEADLINES, "Give a time such as 30 min, 2 h or 2030-01-31T09:00Z.")
+    return re.sub(r" (list_agents \()?GET /\w+\)? lists them\.", "", detail)
 
 
 class Paragraph(forms.CharField):

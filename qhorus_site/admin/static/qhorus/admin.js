@@ -56,6 +56,10 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+// Reloading a new key's page would issue another.
+const afterKey = document.getElementById("after-key");
+if (afterKey) history.replaceState(null, "", afterKey.href);
+
 // A second click must not carry out an act twice.
 document.addEventListener("submit", (event) => {
   if (event.target.ariaBusy) event.preventDefault();
