@@ -5,6 +5,7 @@ import asyncio
 import statistics
 import sys
 import time
+from functools import partial
 from typing import Any
 
 import uvloop
@@ -42,11 +43,11 @@ async def batches(rig: Rig, database: Database, seconds: float) -> float:
     return await rate(f"{site.url}/api/v1/messages/batch", site.admin_key, {"messages": [MESSAGE] * 500}, 3, seconds)
 
 
-async def plain(rig: Rig, database: Database, seconds: float) -> float:
+async def plain(interface: str, rig: Rig, database: Database, seconds: float) -> float:
     environment, port = empty_site(rig, database), free_port()
     key = create_admin(environment)
-    options = [f"--port={port}", "--interface=wsgi", "--no-access-log"]
-    rig.spawn("server", [sys.executable, "-m", "uvicorn", "benchmarks.plain_drf:application", *options], **environment)
+    options = [f"--port={port}", "--interface=wsgi" if interface == "wsgi" else "--factory", "--no-access-log"]
+    rig.spawn("server", [sys.executable, "-m", "uvicorn", f"benchmarks.plain_drf:{interface}", *options], **environment)
     await rig.wait_for_port(port)
     url = f"http://{HOST}:{port}/api/v1/messages"
     return max([await rate(url, key, MESSAGE, in_flight, seconds / 2) for in_flight in (1, 4)])
@@ -59,16 +60,16 @@ def main() -> None:
     options = parser.parse_args()
     rows = []
     for database in Database:
-        rates: dict[Any, list[float]] = {batches: [], plain: []}
+        rates: dict[Any, list[float]] = {batches: [], partial(plain, "asgi"): [], partial(plain, "wsgi"): []}
         for _ in range(options.rounds):
             for side, own in rates.items():
                 with Rig() as rig:
                     own.append(uvloop.run(side(rig, database, options.seconds)))
         cells = [f"{statistics.median(own):.0f} ({min(own):.0f}-{max(own):.0f})" for own in rates.values()]
-        rows.append(
-            [database.value, *cells, f"{statistics.median(rates[batches]) / statistics.median(rates[plain]):.1f}"]
-        )
-    print(*table(["Messages a second", "Batches of 500", "Plain DRF view", "Times faster"], rows), sep="\n")
+        ours, *plains = map(statistics.median, rates.values())
+        rows.append([database.value, *cells, *(f"{ours / each:.1f}" for each in plains)])
+    heading = ["Messages a second", "Batches of 500", "Plain, ASGI", "Plain, WSGI", "Times ASGI", "Times WSGI"]
+    print(*table(heading, rows), sep="\n")
 
 
 if __name__ == "__main__":

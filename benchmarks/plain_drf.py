@@ -12,8 +12,9 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "qhorus_site.settings")
 django.setup()
 
 from django.conf import settings  # noqa: E402
+from django.core.handlers.asgi import ASGIHandler  # noqa: E402
 from django.core.wsgi import get_wsgi_application  # noqa: E402
-from django.db import transaction  # noqa: E402
+from django.db import connections, transaction  # noqa: E402
 from django.urls import path  # noqa: E402
 from django.utils import timezone  # noqa: E402
 from rest_framework import serializers, views  # noqa: E402
@@ -60,4 +61,10 @@ class Messages(views.APIView):
 urlpatterns = [path("api/v1/messages", Messages.as_view())]
 settings.ROOT_URLCONF = __name__
 # WSGI on a fixed pool of threads keeps its connections, and is the fastest way to serve a synchronous view.
-application = get_wsgi_application()
+wsgi = get_wsgi_application()
+
+
+def asgi() -> ASGIHandler:
+    """As a site that also has long waits would serve it: a thread and a connection for each request."""
+    connections.settings["default"]["CONN_MAX_AGE"] = 0
+    return ASGIHandler()

@@ -24,6 +24,12 @@ READ_HEAD = f"SELECT seq, hash, directory_version FROM {HEAD.name} WHERE id = 1"
 LOCK_HEAD = READ_HEAD.replace(" FROM", ", set_config('enable_seqscan', 'off', true) FROM") + " FOR UPDATE"
 
 
+def _random_hex() -> Iterator[str]:
+    """128 bits at a time, drawn in bulk because each draw gives up the GIL."""
+    while True:
+        yield from os.urandom(512).hex(" ", 16).split()
+
+
 class Ledger:
     """The ledger while this transaction holds its lock. What is appended stays in memory until `flush`."""
 
@@ -33,6 +39,7 @@ class Ledger:
         self.seq, self._hash, self._directory_version = head[:3]
         self.directory = directory.cache.at(self._directory_version)
         self.now = datetime.now(UTC)
+        self.random = _random_hex()
         self._news = News(after=self.seq)
         self._unsaved: defaultdict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
 
@@ -48,7 +55,7 @@ class Ledger:
         reading: Reading | None = None,
     ) -> None:
         """Appends a message, with the changes that it made, and puts it in the inboxes of its audience."""
-        message.id, message.created_at, message.salt = self.next_seq, self.now, os.urandom(16).hex()
+        message.id, message.created_at, message.salt = self.next_seq, self.now, next(self.random)
         message.audience, message.excerpt = " ".join(audience), message.expected_excerpt()
         details = hashing.message_facts(message)
         details["digest"] = hashing.body_digest(message)

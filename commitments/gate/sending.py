@@ -1,6 +1,5 @@
 """A send: find what it refers to, check it, and only then store it with its effect."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -97,7 +96,7 @@ class Sending:
         self._admit()
 
         fields = {
-            "correlation_id": self.reference.correlation_id or _new_correlation_id(book.now),
+            "correlation_id": self.reference.correlation_id or _new_correlation_id(book),
             "channel": self.channel,
             "message_type": draft.type,
             "requester": requester,
@@ -248,6 +247,6 @@ class Sending:
         return Sent(message, on[-1] if on else None)
 
 
-def _new_correlation_id(now: datetime) -> str:
+def _new_correlation_id(book: Book) -> str:
     # Starts with the time, so that new conversations sit side by side in the indexes.
-    return f"{int(now.timestamp() * 1000):012x}-{os.urandom(8).hex()}"
+    return f"{int(book.now.timestamp() * 1000):012x}-{next(book.ledger.random)[:16]}"

@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
@@ -17,6 +18,7 @@ from django.db.models.base import ModelState
 from messaging.db import sql
 
 M = TypeVar("M", bound=models.Model)
+ROWS_PER_INSERT = 20
 
 
 # A transaction stamps all its rows with one time.
@@ -54,11 +56,9 @@ class Table(Generic[M]):
         self._values = itemgetter(*self.names)
         self._codecs = [(i, *CODECS[type(f)]) for i, f in enumerate(fields) if type(f) in CODECS]
         updates = ", ".join(f'"{name}" = excluded."{name}"' for name in mutable)
-        insert = f"INSERT INTO {self.name} ({self.columns}) {{}}" + (
-            updates and f" ON CONFLICT (id) DO UPDATE SET {updates}"
-        )
-        self._insert_row = insert.format(f"VALUES ({sql.marks(fields)})")
-        self._insert_json = insert.format(f"SELECT {self.columns} FROM json_populate_recordset(NULL::{self.name}, %s)")
+        self._on_conflict = updates and f" ON CONFLICT (id) DO UPDATE SET {updates}"
+        source = f"SELECT {self.columns} FROM json_populate_recordset(NULL::{self.name}, %s)"
+        self._insert_json = f"INSERT INTO {self.name} ({self.columns}) {source}{self._on_conflict}"
 
     def new(self, **values: Any) -> M:
         """An instance whose other fields are null, without the cost of `Model.__init__`."""
@@ -80,13 +80,26 @@ class Table(Generic[M]):
             found.append(self._instance(dict(zip(self._attributes, row, strict=True))))
         return found
 
-    def _rows(self, instances: Collection[M]) -> list[list[Any]]:
-        rows = [list(self._values(instance.__dict__)) for instance in instances]
+    def _insert_rows(self, instances: Collection[M]) -> None:
+        """Leaves out the columns that are null in every row: sqlite3 takes longer over a None than over a value."""
+        columns: list[Sequence[Any]] = list(zip(*[self._values(row.__dict__) for row in instances], strict=True))
+        used = tuple([i for i, column in enumerate(columns) if column.count(None) < len(column)])
         for i, store, _ in self._codecs:
-            for row in rows:
-                if row[i] is not None:
-                    row[i] = store(row[i])
-        return rows
+            if i in used:
+                columns[i] = [None if value is None else store(value) for value in columns[i]]
+        rows = zip(*[columns[i] for i in used], strict=True)
+        # sqlite3 gives up the GIL for each execution, and must wait to get it back, so one takes many rows.
+        full, rest = divmod(len(instances), ROWS_PER_INSERT)
+        for count, times in ((ROWS_PER_INSERT, full), (1, rest)):
+            if times:
+                values = [list(chain.from_iterable(islice(rows, count))) for _ in range(times)]
+                sql.cursor().executemany(self._insert(used, count), values)
+
+    @lru_cache(maxsize=256)  # noqa: B019  (tables live for ever anyway)
+    def _insert(self, used: tuple[int, ...], count: int) -> str:
+        names = ", ".join(f'"{self.names[i]}"' for i in used)
+        values = ", ".join([f"({sql.marks(used)})"] * count)
+        return f"INSERT INTO {self.name} ({names}) VALUES {values}{self._on_conflict}"
 
     def _instance(self, values: dict[str, Any]) -> M:
         instance = object.__new__(self.model)
@@ -104,4 +117,4 @@ def save(unsaved: Mapping[Table[Any], Collection[Any]]) -> None:
         sql.cursor().execute(f"WITH {inserts} SELECT", documents)
     else:
         for table, instances in tables.items():
-            sql.cursor().executemany(table._insert_row, table._rows(instances))
+            table._insert_rows(instances)
