@@ -8,13 +8,13 @@ QUICK := tests --ignore tests/browser --ignore tests/faults --ignore tests/packa
 
 .PHONY: install run demo test test-postgres test-browser test-faults test-packaging lint bench
 
-.venv/server: requirements.txt pyproject.toml client/pyproject.toml
+.venv/server: pyproject.toml client/pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e . -e client
 	@touch $@
 
-.venv/dev: .venv/server requirements-dev.txt
-	$(BIN)/pip install -q -r requirements-dev.txt
+.venv/dev: .venv/server requirements.txt
+	$(BIN)/pip install -q -r requirements.txt
 	@touch $@
 
 .venv/bench: .venv/dev benchmarks/requirements.txt
