@@ -19,6 +19,7 @@ from qhorus_client.transport import encode, logger
 DEFAULT_LEASE_SECONDS = 60
 # A function hears that its job was cancelled within this time, however long the lease.
 LONGEST_BEAT_SECONDS = 2
+HEAD_START_SECONDS = 0.001
 REASON_CHARS = 2000
 
 _Claims, _Commitments = Page[Claimed], Page[Commitment]
@@ -96,6 +97,9 @@ class Worker:
                 job = AsyncJob(self._link, claimed)
                 self._held[job] = asyncio.create_task(self._do(job))
                 self._left -= 1
+        if 0 < len(page.results) < claim["limit"]:
+            # The queue is empty, so the next claim can follow a quick job's reply, for which someone is waiting.
+            await asyncio.sleep(HEAD_START_SECONDS)
 
     async def _recover_claim(self) -> None:
         """The claim that we hung up on may have taken jobs just then. Its key gives them again."""
