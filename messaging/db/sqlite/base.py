@@ -8,7 +8,7 @@ import fcntl
 import os
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import IO, Any
 
 from django.db import OperationalError
@@ -57,6 +57,18 @@ class Turn:
                 time.sleep(0.0005)
 
 
+@lru_cache(maxsize=256)
+def _converted(query: str) -> str:
+    return base.SQLiteCursorWrapper.convert_query(None, query)  # type: ignore[arg-type]  # it has no use for `self`
+
+
+class Cursor(base.SQLiteCursorWrapper):
+    """Django rewrites a statement's placeholders on each execution, and a bulk insert has hundreds."""
+
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        return _converted(query) if param_names is None else super().convert_query(query, param_names=param_names)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     # Both hold 64 bits, but only an `integer` primary key is the table's own key and needs no index beside it.
     data_types = {**base.DatabaseWrapper.data_types, "BigIntegerField": "integer"}
@@ -69,6 +81,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         connection = super().get_new_connection(conn_params)
         self.turn = Turn(conn_params["database"], conn_params["timeout"])
         return connection
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        return self.connection.cursor(factory=Cursor)
 
     def _write_in_turn(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
         """A write outside a transaction, as of a session or beat's schedule, waits its turn too."""
