@@ -87,7 +87,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--in-flight", type=counts, default="1,16,64", metavar="N,...", help="default: %(default)s")
     parser.add_argument("--rounds", type=count, default=3, help="default: %(default)s")
-    parser.add_argument("--seconds", type=duration, default=5, help="timed in each round (default: %(default)s)")
+    # Long enough to include the cost of a checkpoint, which beat signs every 10 s.
+    parser.add_argument("--seconds", type=duration, default=10, help="timed in each round (default: %(default)s)")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every round's figures here")
     return parser
 
@@ -96,7 +97,7 @@ def main() -> int:
     parser = build_parser()
     options = parser.parse_args()
     if options.json and (options.json.is_dir() or not options.json.parent.is_dir()):
-        parser.error(f"cannot write {options.json}")  # now, not after ten minutes of measuring
+        parser.error(f"cannot write {options.json}")  # now, not after all the measuring
     try:
         setups, not_run = choose(options.only.split(","))
     except BenchmarkError as error:
