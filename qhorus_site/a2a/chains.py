@@ -1,8 +1,9 @@
 """Reads a task from the ledger: a chain, the questions about it, and their messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import groupby
 from typing import NamedTuple
 
 from a2a.utils.errors import TaskNotFoundError
@@ -113,6 +114,16 @@ def snapshot(sight: Sight, target: str | None, id: int, history_length: int, at:
     return _as_of(sight, _find(sight, target, id), at or sight.seq, history_length)
 
 
+def snapshots(sight: Sight, latest: dict[int, int], history_length: int) -> Iterator[Chain]:
+    """Tasks that a listing found, each as of its latest message, with their rows read together."""
+    links = {id: list(own) for id, own in groupby(queries.chains(latest), lambda link: link.chain_id)}
+    loaded = history.load_fitting([at for at in latest.values() if at <= sight.seq])
+    for id, at in latest.items():
+        chain = _with_questions(sight, links[id])
+        chain.messages = {at: loaded[at]} if at in loaded else {}
+        yield _as_of(sight, chain, min(at, sight.seq), history_length)
+
+
 def if_settled(sight: Sight, target: str | None, id: int, history_length: int) -> Chain:
     """A snapshot if the task has ended or needs input. Otherwise no message is read, and `latest` is 0."""
     chain, at = _find(sight, target, id), sight.seq
@@ -129,6 +140,8 @@ def of_ended(sight: Sight, outcome: Outcome, sent: Message, history_length: int)
 def _as_of(sight: Sight, chain: Chain, at: int, history_length: int) -> Chain:
     if chain.ended_by(at):
         chain.latest = chain.links[-1].reply_id or 0
+    elif at in chain.messages:
+        chain.latest = at
     else:
         [(chain.latest, _)] = _sizes(sight, chain, "1=1", at, "DESC", 1)
     if history_length:

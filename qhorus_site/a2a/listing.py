@@ -27,10 +27,10 @@ IN_STATE: dict[str, str] = {
     TaskState.FAILED: "state IN ('FAILED', 'EXPIRED') AND resolution <> 'cancelled'",
     TaskState.CANCELED: "resolution = 'cancelled'",
 }
-LATEST = (
-    f"COALESCE(c.reply_id, (SELECT max(m.id + 0) FROM {MESSAGES.name} m WHERE m.type <> 'EVENT' AND {{visible}}"
-    f" AND m.chain_id IN (SELECT c.chain_id UNION ALL SELECT q.chain_id {QUESTIONS})))"
-)
+# One look-up for each chain: with `IN (...)`, PostgreSQL on a new site scans every message for each task.
+LAST_SAID = f"SELECT max(m.id + 0) FROM {MESSAGES.name} m WHERE m.chain_id = part AND m.type <> 'EVENT' AND {{visible}}"
+PARTS = f"SELECT c.chain_id AS part UNION ALL SELECT q.chain_id {QUESTIONS}"
+LATEST = f"COALESCE(c.reply_id, (SELECT max(({LAST_SAID})) FROM ({PARTS}) AS parts))"
 FIRST_TARGET = f"CASE depth WHEN 1 THEN target ELSE (SELECT target FROM {COMMITMENTS.name} WHERE id = c.chain_id) END"
 
 
@@ -54,8 +54,8 @@ def page(caller: Caller, wanted: Filter, before: int | None, size: int, history_
     newest = f"SELECT chain_id, latest FROM {tasks} AND latest < %s ORDER BY latest DESC LIMIT {size + 1:d}"
     rows = run(newest, [*params, before or limits.LARGEST_ID])
     found, room = [], limits.PAGE_BYTES
-    for id, latest in rows[:size]:
-        found.append(chain := chains.snapshot(sight, caller.target, id, history_length, min(latest, sight.seq)))
+    for chain in chains.snapshots(sight, dict(rows[:size]), history_length):
+        found.append(chain)
         if (room := room - sum(message.size for message in chain.messages.values())) <= 0:
             break
     return Page(found, total, rows[len(found) - 1][1] if len(found) < len(rows) else None)

@@ -12,6 +12,8 @@ from messaging.live.wakeups import wakeups
 from messaging.parties import SYSTEM
 from messaging.sight import Sight
 from messaging.vocabulary import MessageType
+from qhorus_site.a2a import listing
+from qhorus_site.a2a.chains import Caller
 
 pytestmark = pytest.mark.parametrize("count", [1, 100])
 
@@ -68,3 +70,11 @@ def test_reading_outcomes_and_the_inbox(parties, count):
         assert len(outcomes.with_replies(sight, outcomes.of(sight, ids))) == count
     with statements(reads=3):
         assert len(inbox.page(planner, 0, 500).results) == count
+
+
+def test_listing_a2a_tasks(parties, count):
+    planner, engineer = parties
+    finish(engineer, request(planner, count)[::2])
+    with statements(reads=5 if count == 1 else 6):
+        page = listing.page(Caller(planner, None), listing.Filter(None, None, None), None, 100, 0)
+    assert len(page.chains) == count
