@@ -29,8 +29,6 @@ async def serving() -> AsyncIterator[None]:
         _stop_with_supervisor()
         # What is loaded by now lives for ever, so the collector need not visit it again.
         gc.freeze()
-        # At the default of 700, one large page sets off collections that walk every open wait.
-        gc.set_threshold(10_000)
     writer.observe = sends.observe
     writing = writer.start()
     loops = [follower.follow(), upkeep.keep_up(), *([follower.listen()] if connection.vendor == "postgresql" else [])]
