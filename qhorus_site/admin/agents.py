@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import admin
-from django.db.models import F, Func, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
@@ -144,8 +144,7 @@ class Agents(Page):
     add_act = Enrol
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
-        owed = Commitment.objects.filter(IS_ACTIVE, obligor=OuterRef("name")).values(n=Func("id", function="COUNT"))
-        return super().get_queryset(request).defer("addresses").annotate(owed=Subquery(owed))
+        return super().get_queryset(request).defer("addresses").annotate(owed=counting.OWED)
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Agent], search_term: str

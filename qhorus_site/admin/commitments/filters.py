@@ -81,7 +81,8 @@ class AnswerTime(Filter):
     def bands(cls) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {band: [] for band in cls.labels}
         limits = [(band, timedelta.max if band == "longer" else times.duration(band)) for band in cls.labels]
-        latest = Commitment.objects.filter(state=State.FULFILLED).order_by("-id")[: cls.LATEST]
+        # As a range, so that PostgreSQL takes the state's index and does not walk back through all that is active.
+        latest = Commitment.objects.filter(state__range=[State.FULFILLED] * 2).order_by("-state", "-id")[: cls.LATEST]
         for id, opened, closed in latest.values_list("id", "created_at", "resolved_at"):
             found[next(band for band, limit in limits if (closed or opened) - opened < limit)].append(id)
         return found

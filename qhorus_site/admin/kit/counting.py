@@ -1,13 +1,17 @@
-"""Counts that stop early, so that no page takes longer as the history grows."""
+"""Counts that stop early or read only active work, so that no page takes longer as the history grows."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Func, OuterRef, QuerySet, Subquery
+
+from commitments.models import IS_ACTIVE, Commitment
 
 MOST = 2000
+# For an agent's row. It reads only the index of active work.
+OWED = Subquery(Commitment.objects.filter(IS_ACTIVE, obligor=OuterRef("name")).values(n=Func("id", function="COUNT")))
 
 
 def count(rows: QuerySet[Any]) -> int:

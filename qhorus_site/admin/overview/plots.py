@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from commitments.models import IS_ACTIVE, IS_OPEN, Commitment
+from commitments.models import IS_OPEN, Commitment
 from commitments.rules.states import Resolution, State
 from messaging.db.sql import run
 from messaging.ledger import ENTRIES
@@ -18,7 +18,7 @@ from messaging.models import Agent
 from messaging.sight import Sight
 from messaging.vocabulary import CAPABILITY, EVERYONE, STAFF
 from qhorus_site.admin.commitments.filters import AnswerTime
-from qhorus_site.admin.kit import links
+from qhorus_site.admin.kit import counting, links
 from telemetry.watchdogs import readings
 from telemetry.watchdogs.stuck import threshold
 
@@ -80,13 +80,14 @@ def outcomes(period: Period) -> tuple[list[Column], list[Bar]]:
     starts = [latest.replace(microsecond=0) - period.step * back for back in reversed(range(period.steps))]
     ranges = list(pairwise(_positions(starts)))
     table = Commitment._meta.db_table
-    figures = [
-        f"(SELECT COUNT(*) FROM {table} WHERE {where} AND id >= {first:d} AND id < {end:d})"
-        for first, end in ranges
+    # Both databases name the columns of VALUES so. One subquery for all the steps is planned once.
+    figures = ", ".join(
+        f"(SELECT COUNT(*) FROM {table} WHERE {where} AND id >= column1 AND id < column2)"
         for _, where in OUTCOMES.values()
-    ]
-    found = iter(run(f"SELECT {', '.join(figures)}")[0])
-    counts = [Counter({name: next(found) for name in OUTCOMES}) for _ in ranges]
+    )
+    values = ", ".join(f"({first:d}, {end:d}, {step:d})" for step, (first, end) in enumerate(ranges))
+    found = run(f"SELECT {figures} FROM (VALUES {values}) AS steps ORDER BY column3")
+    counts = [Counter(dict(zip(OUTCOMES, row, strict=True))) for row in found]
     listing = links.rows(Commitment)
 
     def bars(counted: Counter[str], first: int, end: int) -> list[Bar]:
@@ -119,19 +120,16 @@ def debts() -> Plot:
     """Who owes the most, with work that nobody has taken under its target."""
     # ';' is the character after ':', so this range holds every capability.
     pools = (Q(target__gt=CAPABILITY, target__lt="capability;"), Q(target=STAFF), Q(target__isnull=True))
-    owed = Counter(_most(IS_ACTIVE & Q(obligor__isnull=False), "obligor"))
+    owed = Counter(dict(Agent.objects.annotate(n=counting.OWED).order_by("-n").values_list("name", "n")[:BARS]))
     for pool in pools:
-        owed.update(_most(IS_OPEN & pool, "target"))
+        unclaimed = Commitment.objects.filter(IS_OPEN & pool).values_list("target").annotate(n=Count("*"))
+        owed.update(dict(unclaimed.order_by("-n")[:BARS]))
     return _plot(
         [
             Bar(name or "anyone", count, links.rows(Commitment, show="active", obligor=name or EVERYONE))
-            for name, count in owed.most_common(BARS)
+            for name, count in (+owed).most_common(BARS)
         ]
     )
-
-
-def _most(which: Q, field: str) -> dict[str | None, int]:
-    return dict(Commitment.objects.filter(which).values_list(field).annotate(n=Count("*")).order_by("-n")[:BARS])
 
 
 def context_use() -> Plot:
