@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 follow_thread = Threads("follow", 1)
 
 # SQLite has nothing but this poll. On PostgreSQL it is the backstop for a lost NOTIFY.
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.2
 # Once another process is seen writing, more is likely to come.
 BUSY_POLL_SECONDS, BUSY_POLLS = 0.005, 200
 # Further behind than this, it is cheaper to have every waiter look again.
