@@ -108,7 +108,7 @@ def main() -> int:
         return 1
 
     started_at = datetime.now(UTC).isoformat(timespec="seconds")
-    host = machine.describe(setups.values())
+    host = machine.describe(setups)
     results = run(list(setups), options.in_flight, options.rounds, options.seconds)
     report = Report(started_at, options.rounds, options.seconds, host, results, list(targets.ratios(results)), not_run)
     print(report.as_text())

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -33,13 +33,13 @@ class Machine:
     versions: dict[str, str]
 
 
-def describe(setups: Iterable[Setup]) -> Machine:
+def describe(setups: Mapping[str, Setup]) -> Machine:
     versions = {
         "qhorus": _first_line("git", "describe", "--always", "--dirty"),
         "python": platform.python_version(),
         "sqlite": sqlite3.sqlite_version,
     }
-    for setup in setups:
+    for setup in setups.values():
         versions |= {package: version(package) for package in ("aiohttp", "uvloop", *setup.packages)}
         versions |= {Path(command[0]).name: _first_line(*command) for command in setup.version_commands}
     return Machine(
@@ -48,7 +48,7 @@ def describe(setups: Iterable[Setup]) -> Machine:
         cores=os.cpu_count(),
         memory_gib=psutil.virtual_memory().total / 2**30,
         flush_microseconds=_flush_seconds() * 1e6,
-        postgres={} if postgres.missing() else postgres.settings(),
+        postgres=postgres.settings() if any(label.endswith("/postgres") for label in setups) else {},
         versions=versions,
     )
 

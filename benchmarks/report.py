@@ -44,7 +44,7 @@ def _machine(machine: Machine) -> list[str]:
     return [
         f"Machine: {machine.cores} cores of {machine.processor}, {machine.memory_gib:.0f} GiB, {machine.system}",
         f"Disk flush: {machine.flush_microseconds:.0f} µs (median, to append 4 KiB and fsync)",
-        "PostgreSQL: " + (", ".join(f"{name} {value}" for name, value in machine.postgres.items()) or "none"),
+        "PostgreSQL: " + (", ".join(f"{name} {value}" for name, value in machine.postgres.items()) or "not used"),
         "Versions: " + ", ".join(f"{name} {value}" for name, value in machine.versions.items()),
     ]
 
