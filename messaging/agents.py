@@ -26,7 +26,8 @@ def enrol(actor: Party, name: str, capabilities: Collection[str] = (), admin: bo
         if name.lower() in (STAFF, SYSTEM.name):
             raise Invalid(f"The name '{name}' is reserved. Choose another.")
         if taken := ledger.directory.agents.get(name.lower()):
-            raise Conflict("already_exists", f"There is already an agent named '{taken.name}'.")
+            advice = "Choose another name, or issue that agent a new key on its page in the admin."
+            raise Conflict("already_exists", f"There is already an agent named '{taken.name}'. {advice}")
         agent = Agent(name=name, is_admin=admin, created_at=ledger.now)
         _set_capabilities(agent, capabilities, ledger.seq)
         details = {"agent": name, "capabilities": agent.capabilities, "admin": admin}
