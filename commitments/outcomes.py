@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import groupby
 
 from commitments import queries
 from commitments.models import Commitment
@@ -60,8 +59,7 @@ class Outcome:
 
 def of(sight: Sight, ids: Collection[int]) -> list[Outcome]:
     """The outcomes of the visible chains that these commitments belong to, oldest first and without their replies."""
-    chains = (list(links) for _, links in groupby(queries.chains(ids), lambda link: link.chain_id))
-    found = {links[0].id: Outcome(links) for links in chains if sight.sees(links[0])}
+    found = {id: Outcome(links) for id, links in queries.links_by_chain(ids).items() if sight.sees(links[0])}
     if questioned := [
         id for id, outcome in found.items() if outcome.commitment.active and outcome.commitment.questioned
     ]:

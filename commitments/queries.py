@@ -1,6 +1,7 @@
 """The SQL that both the gate and the readers run on commitments."""
 
 from collections.abc import Collection, Sequence
+from itertools import groupby
 from typing import Any
 
 from commitments.models import SUMMARY, Commitment
@@ -33,6 +34,10 @@ def chains(ids: Collection[int]) -> list[Commitment]:
     """Every link of the chains that these commitments belong to, in order."""
     named = f"SELECT chain_id FROM {COMMITMENTS.name} WHERE id IN ({marks(ids)})"
     return COMMITMENTS.where(f"chain_id IN ({named}) ORDER BY chain_id, depth", list(ids))
+
+
+def links_by_chain(ids: Collection[int]) -> dict[int, list[Commitment]]:
+    return {id: list(links) for id, links in groupby(chains(ids), lambda link: link.chain_id)}
 
 
 def about(chain_ids: Collection[int]) -> list[Commitment]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import groupby
 from typing import NamedTuple
 
 from a2a.utils.errors import TaskNotFoundError
@@ -116,7 +115,7 @@ def snapshot(sight: Sight, target: str | None, id: int, history_length: int, at:
 
 def snapshots(sight: Sight, latest: dict[int, int], history_length: int) -> Iterator[Chain]:
     """Tasks that a listing found, each as of its latest message, with their rows read together."""
-    links = {id: list(own) for id, own in groupby(queries.chains(latest), lambda link: link.chain_id)}
+    links = queries.links_by_chain(latest)
     loaded = history.load_fitting([at for at in latest.values() if at <= sight.seq])
     for id, at in latest.items():
         chain = _with_questions(sight, links[id])
