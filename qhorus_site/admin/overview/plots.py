@@ -85,8 +85,8 @@ def outcomes(period: Period) -> tuple[list[Column], list[Bar]]:
         f"(SELECT COUNT(*) FROM {table} WHERE {where} AND id >= column1 AND id < column2)"
         for _, where in OUTCOMES.values()
     )
-    values = ", ".join(f"({first:d}, {end:d}, {step:d})" for step, (first, end) in enumerate(ranges))
-    found = run(f"SELECT {figures} FROM (VALUES {values}) AS steps ORDER BY column3")
+    values = ", ".join(f"({first:d}, {end:d})" for first, end in ranges)
+    found = run(f"SELECT {figures} FROM (VALUES {values}) AS steps ORDER BY column1, column2")
     counts = [Counter(dict(zip(OUTCOMES, row, strict=True))) for row in found]
     listing = links.rows(Commitment)
 
