@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import postgres
-from benchmarks.registry import Setup
+from benchmarks.registry import Setup, store_of
 from benchmarks.rig import ROOT
 
 FLUSHES = 200
@@ -48,7 +48,7 @@ def describe(setups: Mapping[str, Setup]) -> Machine:
         cores=os.cpu_count(),
         memory_gib=psutil.virtual_memory().total / 2**30,
         flush_microseconds=_flush_seconds() * 1e6,
-        postgres=postgres.settings() if any(label.endswith("/postgres") for label in setups) else {},
+        postgres=postgres.settings() if "postgres" in map(store_of, setups) else {},
         versions=versions,
     )
 

@@ -36,3 +36,7 @@ def load(name: str) -> dict[str, Setup]:
 
 def name_of(label: str) -> str:
     return label.partition("/")[0]
+
+
+def store_of(label: str) -> str:
+    return label.partition("/")[2]

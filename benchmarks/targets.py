@@ -59,14 +59,11 @@ def ratios(results: Sequence[Series]) -> Iterator[Ratio]:
         for label in dict.fromkeys(series.label for series in ours):
             best = max((series for series in ours if series.label == label), key=target.speed)
             # One of our interfaces is compared with another on the same database.
-            same = [one for one in peers if registry.name_of(one.label) in PEERS or _store(one.label) == _store(label)]
+            store = registry.store_of(label)
+            same = [s for s in peers if registry.name_of(s.label) in PEERS or registry.store_of(s.label) == store]
             rival = max(same or peers, key=target.speed)
             times = target.speed(best) / target.speed(rival)
             yield Ratio(target.title, _named(best), _named(rival), times, target.times, absent)
-
-
-def _store(label: str) -> str:
-    return label.partition("/")[2]
 
 
 def _named(series: Series) -> str:

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import count
 
 from benchmarks.contenders import qhorus_rest
+from qhorus_client.worker import DEFAULT_LEASE_SECONDS
 
-LEASE_SECONDS = 60
 numbers = count()
 
 
@@ -15,6 +15,6 @@ def new_key() -> dict[str, str]:
 
 
 SETUPS = {
-    store: replace(setup, start=partial(setup.start, extra=new_key, lease=LEASE_SECONDS))
+    store: replace(setup, start=partial(setup.start, extra=new_key, lease=DEFAULT_LEASE_SECONDS))
     for store, setup in qhorus_rest.SETUPS.items()
 }
