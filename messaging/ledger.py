@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
@@ -22,6 +23,11 @@ HEAD = Table(Head, mutable=("seq", "hash", "directory_version"))
 READ_HEAD = f"SELECT seq, hash, directory_version FROM {HEAD.name} WHERE id = 1"
 # Nothing that holds up every writer may scan a table, whatever the planner's statistics say.
 LOCK_HEAD = READ_HEAD.replace(" FROM", ", set_config('enable_seqscan', 'off', true) FROM") + " FOR UPDATE"
+KEY_USED = f"SELECT 1 FROM {MESSAGES.name} WHERE sender = %s AND idempotency_key = %s"
+
+
+class KeyWasUsed(Exception):
+    """An idempotency key that was assumed to be new is not, so the transaction must be rolled back."""
 
 
 def _random_hex() -> Iterator[str]:
@@ -40,6 +46,8 @@ class Ledger:
         self.directory = directory.cache.at(self._directory_version)
         self.now = datetime.now(UTC)
         self.random = _random_hex()
+        # Senders' idempotency keys that nobody has looked up. The next flush does, in the same round trip.
+        self.assumed_new: list[tuple[str, str]] = []
         self._news = News(after=self.seq)
         self._unsaved: defaultdict[Table[Any], dict[Hashable, Any]] = defaultdict(dict)
 
@@ -98,8 +106,13 @@ class Ledger:
 
     def flush(self) -> None:
         """Writes what is in memory, so that a query in this transaction sees it."""
-        tables.save({table: rows.values() for table, rows in self._unsaved.items()})
+        used = " UNION ALL ".join([KEY_USED] * len(self.assumed_new))
+        if tables.save(
+            {table: rows.values() for table, rows in self._unsaved.items()}, used, *chain(*self.assumed_new)
+        ):
+            raise KeyWasUsed
         self._unsaved.clear()
+        self.assumed_new.clear()
 
     def _finish(self) -> None:
         if self.seq > self._news.after:

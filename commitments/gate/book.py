@@ -26,7 +26,7 @@ class Book:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.directory, self.now = ledger, ledger.directory, ledger.now
         self.policies = Policies(ledger)
-        self.receipts = Receipts()
+        self.receipts = Receipts(ledger)
         self.opened: list[int] = []
         self.advised: list[Message] = []
         # Where each kind of claim has read up to.

@@ -7,12 +7,14 @@ from typing import Any, Generic, TypeVar
 
 from commitments.gate.book import Book
 from messaging.db.threads import DATABASE_AWAY
-from messaging.ledger import writing
+from messaging.ledger import KeyWasUsed, writing
 from messaging.parties import Party
 from messaging.refusals import Refusal
 
 logger = logging.getLogger("commitments.gate")
 R = TypeVar("R")
+# This few orders run as if their keys were new, which saves a round trip. A repeat, which is rare, has them run again.
+FEW = 4
 
 
 class Order(Generic[R]):
@@ -61,13 +63,17 @@ def attempt(book: Book, order: Order[R]) -> R | Refusal:
         return refusal.with_traceback(None)
 
 
-def dispatch(orders: Sequence[Order[Any]]) -> list[Any]:
+def dispatch(orders: Sequence[Order[Any]], hopeful: bool = True) -> list[Any]:
     """Returns, after the commit, each order's result or the exception that stopped it."""
     try:
         with open_book() as book:
+            if hopeful and len(orders) <= FEW:
+                book.receipts.may_assume = FEW
             book.load([id for order in orders for id in order.commitment_ids()])
             book.receipts.load([(order.party.name, key) for order in orders if (key := order.key)])
             return [attempt(book, order) for order in orders]
+    except KeyWasUsed:
+        return dispatch(orders, hopeful=False)
     except DATABASE_AWAY:
         raise
     except Exception as error:

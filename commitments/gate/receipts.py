@@ -9,7 +9,7 @@ from messaging.db.sql import marks
 from messaging.drafts import Body
 from messaging.hashing import canonical
 from messaging.input import jsontext
-from messaging.ledger import MESSAGES
+from messaging.ledger import MESSAGES, Ledger
 from messaging.models import Message
 from messaging.parties import Party
 from messaging.refusals import Conflict, quote
@@ -21,15 +21,21 @@ def receipt(key: str | None, *call: Any) -> dict[str, str]:
 
 
 class Receipts:
-    def __init__(self) -> None:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._messages: dict[tuple[str, str], list[Message]] = {}
+        # How many keys to take for new, which leaves their look-up to the ledger's next flush.
+        self.may_assume = 0
 
     def load(self, wanted: Iterable[tuple[str, str]]) -> None:
         keys = defaultdict(list)
         for sender, key in wanted:
             if (sender, key) not in self._messages:
                 self._messages[sender, key] = []
-                keys[sender].append(key)
+                if len(assumed := self._ledger.assumed_new) < self.may_assume:
+                    assumed.append((sender, key))
+                else:
+                    keys[sender].append(key)
         for sender, own in keys.items():
             found = MESSAGES.where(f"sender = %s AND idempotency_key IN ({marks(own)})", [sender, *own])
             for message in sorted(found, key=lambda m: m.id):

@@ -108,13 +108,15 @@ class Table(Generic[M]):
         return instance
 
 
-def save(unsaved: Mapping[Table[Any], Collection[Any]]) -> None:
+def save(unsaved: Mapping[Table[Any], Collection[Any]], query: str = "", *params: Any) -> list[tuple[Any, ...]]:
+    """Also returns what `query` finds, as things stood before."""
     tables = {table: instances for table, instances in unsaved.items() if instances}
     if tables and sql.on_postgresql():
         # A statement costs a round trip here, and a parameter costs more than a row does, so all go as one.
         inserts = ", ".join(f"saved{i} AS ({table._insert_json})" for i, table in enumerate(tables))
         documents = [_as_json([row.__dict__ for row in rows]).decode() for rows in tables.values()]
-        sql.cursor().execute(f"WITH {inserts} SELECT", documents)
-    else:
-        for table, instances in tables.items():
-            table._insert_rows(instances)
+        return sql.run(f"WITH {inserts} {query or 'SELECT WHERE false'}", [*documents, *params])
+    found = sql.run(query, params) if query else []
+    for table, instances in tables.items():
+        table._insert_rows(instances)
+    return found

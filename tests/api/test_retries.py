@@ -21,6 +21,23 @@ def test_the_same_key_ten_times_at_once_gives_one_message(site, planner, enginee
     assert all(response.json()["message"] == message for response in responses)
 
 
+@pytest.mark.parametrize("new", [1, 3, 10])
+def test_a_replay_among_new_messages_is_not_stored_and_they_are_stored_once(planner, engineer, new):
+    ok(planner.post("/messages", **JOB), 201)
+    others = [JOB | {"idempotency_key": f"new {n}"} for n in range(new)]
+    assert [sent["status"] for sent in batch(planner, *others, JOB)] == [201] * new + [200]
+    assert len(listed(planner, "/messages")) == new + 1
+
+
+def test_a_replay_is_found_though_the_transaction_saves_midway(planner, engineer):
+    # To count a rate, the gate first saves what it holds.
+    open_channel(planner, "slow", rate_limit=10)
+    slow = JOB | {"channel": "slow", "idempotency_key": "slow"}
+    assert [sent["status"] for sent in batch(planner, JOB, slow)] == [201, 201]
+    with nothing_stored():
+        assert [sent["status"] for sent in batch(planner, JOB, slow)] == [200, 200]
+
+
 def test_the_header_and_a_batch_share_the_fields_keys(planner, engineer):
     assert [sent["status"] for sent in batch(planner, JOB, JOB, JOB | {"content": "Stop"})] == [201, 200, 409]
     ok(planner.request("POST", "/messages", {"Idempotency-Key": "k"}, json=JOB | {"idempotency_key": None}), 200)

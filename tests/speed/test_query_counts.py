@@ -53,7 +53,8 @@ def finish(engineer, ids):
 
 def test_a_lifecycles_three_writes(parties, count):
     planner, engineer = parties
-    with statements(reads=2, tables_written=5):
+    # There, a few keys are looked up by the statement that saves.
+    with statements(reads=1 if count == 1 and connection.vendor == "postgresql" else 2, tables_written=5):
         ids = request(planner, count)
     with statements(reads=3, tables_written=5):
         assert len(gate.carry_out(gate.Claim(engineer, limit=count))) == count
