@@ -69,14 +69,14 @@ def of(sight: Sight, ids: Collection[int]) -> list[Outcome]:
     return list(found.values())
 
 
-def ended_by(party: Party, message: Message) -> Outcome | None:
-    """The outcome, with no query, if this process has just committed the message and it ended a chain of one."""
-    closed, known = message.subject, directory.cache.latest
-    if closed is None or closed.reply_id != message.id or closed.depth > 1:
+def left_by(party: Party, message: Message) -> Outcome | None:
+    """The outcome, with no query, if this process committed the message and it opened or ended a chain of one."""
+    link, known = message.subject, directory.cache.latest
+    if link is None or message.id not in (link.id, link.reply_id) or link.depth > 1:
         return None
     party = known.verify(party)
-    visible = known.can_see(party, closed.channel) and known.can_see(party, message.channel)
-    return Outcome([closed], reply=message) if visible else None
+    visible = known.can_see(party, link.channel) and known.can_see(party, message.channel)
+    return Outcome([link], reply=None if link.active else message) if visible else None
 
 
 def with_replies(sight: Sight, outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from commitments import gate, lookups, outcomes, queries
 from commitments.live.writer import writer
-from commitments.models import Commitment
 from commitments.outcomes import Outcome, Status
-from messaging import limits
+from messaging import directory, limits
 from messaging.db.threads import read
 from messaging.drafts import Body, Draft
 from messaging.live.presence import presence
@@ -20,6 +19,9 @@ from messaging.parties import Party
 from messaging.refusals import Invalid, NotFound, Refusal
 from messaging.sight import Sight
 from messaging.vocabulary import REQUESTS
+
+# An end is recalled only this soon after, since another process may by then have added an advisory or erased the reply.
+RECALLED_END = timedelta(seconds=0.1)
 
 
 class Look(NamedTuple):
@@ -37,9 +39,7 @@ async def send(party: Party, draft: Draft, wait: float | None = None) -> tuple[g
     presence.check_room(party)
     sent = await writer.carry_out(gate.Send(party, draft))
     try:
-        fresh = None if sent.replayed or not wakeups.untouched(sent.message.id) else sent.commitment
-        [outcome] = await for_any(party, [sent.message.id], wait, with_pending=True, fresh=fresh)
-        return sent, outcome
+        return sent, await for_reply(party, sent.message.id, wait)
     except Refusal:
         # A refusal would say that nothing was stored. The caller meets its cause when it waits again.
         return sent, Outcome([sent.commitment]) if sent.commitment else None
@@ -59,13 +59,8 @@ async def for_reply(party: Party, commitment_id: int, wait: float) -> Outcome:
     return outcome
 
 
-async def for_any(
-    party: Party, ids: Collection[int], wait: float, with_pending: bool = False, fresh: Commitment | None = None
-) -> list[Outcome]:
-    """The outcomes of those chains that have ended or need input, as soon as there is one.
-
-    A `fresh` commitment, which nothing has touched since it opened, spares the first look.
-    """
+async def for_any(party: Party, ids: Collection[int], wait: float, with_pending: bool = False) -> list[Outcome]:
+    """The outcomes of those chains that have ended or need input, as soon as there is one."""
     chain_ids = set(ids)
 
     def look() -> Look:
@@ -78,13 +73,31 @@ async def for_any(
         return Look(outcomes.with_replies(sight, found if with_pending else ready), bool(ready), found)
 
     def told(heard: list[Message | None]) -> Look | None:
-        ended = [outcome for message in heard if message and (outcome := outcomes.ended_by(party, message))]
+        ended = [o for message in heard if message and (o := outcomes.left_by(party, message)) and o.reply]
         small = sum(outcome.reply.size for outcome in ended if outcome.reply) <= limits.PAGE_BYTES
         whole = small and len(ended) == len(heard) and all(outcome.commitment.id in chain_ids for outcome in ended)
         return Look(ended, True, ()) if ended and whole else None
 
-    first = Look(pending := [Outcome([fresh])], False, pending) if fresh else None
-    return (await _wait(party, wait, lambda: map(topics.outcome, chain_ids), look, first, told)).results
+    presumed = None
+    if wait > 0 and (known := _recalled(party, chain_ids)):
+        if ended := [outcome for outcome in known if outcome.status != Status.PENDING]:
+            return ended
+        presumed = Look([], False, known)
+    return (await _wait(party, wait, lambda: map(topics.outcome, chain_ids), look, presumed, told)).results
+
+
+def _recalled(party: Party, chain_ids: Collection[int]) -> list[Outcome]:
+    """Every chain's outcome with no query, or else none."""
+    found, since = [], datetime.now(UTC) - RECALLED_END
+    for id in sorted(chain_ids):
+        message = wakeups.recent.last(id)
+        if not (outcome := message and outcomes.left_by(party, message)):
+            return []
+        # An erasure is an administrative act, which moves the directory's version.
+        if outcome.reply and (outcome.reply.created_at < since or outcome.reply.id < directory.cache.latest.version):
+            return []
+        found.append(outcome)
+    return found
 
 
 async def for_all(party: Party, correlation_id: str, wait: float, after: int = 0) -> Look:
@@ -121,18 +134,19 @@ async def _wait(
     wait: float,
     about: Callable[[], Iterable[Topic]],
     look: Callable[[], Look],
-    first: Look | None = None,
+    presumed: Look | None = None,
     told: Callable[[list[Message | None]], Look | None] = lambda _: None,
 ) -> Look:
     async def look_and_expire() -> Look:
-        nonlocal first
-        found, first = first or await read(look), None
+        found = await read(look)
         if overdue := [c.id for outcome in found.watched for c in outcome.live if c.overdue]:
             await writer.carry_out(gate.Expire(overdue))
             return await read(look)
         return found
 
-    return await wait_until(party, wait, lambda _: about(), look_and_expire, lambda f: f.enough, _next_deadline, told)
+    return await wait_until(
+        party, wait, lambda _: about(), look_and_expire, lambda found: found.enough, _next_deadline, told, presumed
+    )
 
 
 def _next_deadline(look: Look) -> float:

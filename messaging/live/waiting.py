@@ -22,10 +22,12 @@ async def wait_until(
     enough: Callable[[T], bool],
     stale_in: Callable[[T], float] = lambda _: math.inf,
     told: Callable[[list[Message | None]], T | None] = lambda _: None,
+    presumed: T | None = None,
 ) -> T:
     """Returns what `look` last found, once that is enough or time is up.
 
-    `told` may spare a look, by making the answer from the messages that ended the sleep.
+    `presumed` spares the first look, when that is known not to be enough. `told` may spare a later one, by making
+    the answer from the messages that ended the sleep.
     """
     if seconds <= 0:
         return await look()
@@ -33,6 +35,7 @@ async def wait_until(
     end = loop.time() + seconds
     woken = asyncio.Event()
     heard: list[Message | None] = []
+    presumed = None if wakeups.closing else presumed
 
     def hear(message: Message | None) -> None:
         heard.append(message)
@@ -46,9 +49,10 @@ async def wait_until(
             with wakeups.listening((topics.agent(party.name), *wanted), hear):
                 woken.clear()
                 heard.clear()
-                found = await look()
-                if enough(found) or wakeups.closing or (left := end - loop.time()) <= 0:
+                found, left = presumed or await look(), end - loop.time()
+                if not presumed and (enough(found) or wakeups.closing or left <= 0):
                     return found
+                presumed = None
                 if not wanted.issuperset(about(party)):
                     continue  # the look showed that there is more to listen for
                 timer = loop.call_later(max(0.001, min(left, stale_in(found))), woken.set)

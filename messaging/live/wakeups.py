@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from messaging.live.recent import Recent
 from messaging.vocabulary import MessageType, Notice
 
 if TYPE_CHECKING:
     from messaging.models import Message
 
 NOTIFY_CHANNEL = "qhorus"
-REMEMBERED_CHAINS = 10_000
 
 Topic = tuple[str, Hashable]
 # Called on the event loop, with the message if the wake-up is about one.
@@ -76,14 +76,12 @@ class Wakeups:
         self.closing = False
         # Whether another server may be listening. A server on its own spares itself a NOTIFY for each commit.
         self.has_company = True
-        # The chains whose outcome may have changed since a position.
-        self._stirred: set[int | None] = set()
-        self._stirred_since = self._stirred_until = 0
+        self.recent = Recent()
 
     def open(self, position: int) -> None:
         self._loop = asyncio.get_running_loop()
         self.process, self.position, self.behind, self.closing = secrets.token_hex(8), position, asyncio.Event(), False
-        self._forget_stirred(position)
+        self.recent = Recent(position)
 
     def close(self) -> None:
         """Ends every wait, now and from now on, with things as they stand."""
@@ -121,25 +119,22 @@ class Wakeups:
             for topic in _topics_of(message):
                 if topic in listeners:
                     self.wake(topic, message)
-            if _may_change_outcome(message):
-                self._stirred.update((message.chain_id, message.about_id))
-                self._stirred_until = max(self._stirred_until, message.id)
-        if len(self._stirred) > REMEMBERED_CHAINS:
-            self._forget_stirred(self._stirred_until)
+            self._remember(message)
 
-    def untouched(self, chain_id: int) -> bool:
-        """Whether all that could change a new chain's outcome is still to be published."""
-        return chain_id > self._stirred_since and chain_id not in self._stirred
-
-    def _forget_stirred(self, position: int) -> None:
-        self._stirred, self._stirred_since, self._stirred_until = set(), position, position
+    def _remember(self, message: "Message") -> None:
+        if message.id == message.chain_id:
+            self.recent.opened(message)
+        elif message.chain_id and _may_change_outcome(message):
+            self.recent.changed(message.chain_id, message)
+        if message.about_id and _may_change_outcome(message):
+            self.recent.changed(message.about_id)
 
     def wake(self, topic: Topic, message: "Message | None" = None) -> None:
         for listener in list(self._listeners.get(topic, ())):
             listener(message)
 
     def wake_all(self) -> None:
-        self._forget_stirred(max(self.position, self._stirred_until))
+        self.recent.forget(self.position)
         for topic in list(self._listeners):
             self.wake(topic)
 
