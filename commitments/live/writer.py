@@ -1,7 +1,8 @@
 """Group commit: one writer in each process takes whatever has queued and commits it together, with no added delay."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from commitments import gate
@@ -36,12 +37,20 @@ class Writer:
             raise Unavailable("This server is stopping. Try again shortly.")
         self._line.check_room(party, orders)
 
-    async def submit(self, orders: Sequence[gate.Order[Any]]) -> list[Any]:
-        """Each order's result or refusal, once it is on disk."""
-        return await self._queue(Ticket(orders)).future if orders else []
+    @contextmanager
+    def submitted(self, orders: Sequence[gate.Order[Any]]) -> Iterator[Awaitable[list[Any]]]:
+        """Each order's result or refusal, once it is on disk. What the block queues can share their transaction."""
+        future = self._queue(Ticket(orders)).future if orders else asyncio.gather()
+        try:
+            yield future
+        finally:
+            future.cancel()
+
+    def has_no_work_for(self, party: Party) -> bool:
+        return self._standby.is_drained(party, None)
 
     async def carry_out(self, order: gate.Order[R]) -> R:
-        return unwrap((await self.submit([order]))[0])
+        return unwrap((await self._queue(Ticket([order])).future)[0])
 
     async def claim(self, claim: gate.Claim, wait: float) -> list[gate.Job]:
         if wait <= 0:
@@ -109,12 +118,16 @@ class Writer:
 
     def _stands_by_at_once(self, ticket: Ticket) -> bool:
         """Spares a transaction for a claim that is known to find nothing."""
-        if not ticket.patient or ticket.recalled or wakeups.closing or not self._standby.is_drained(ticket):
+        claim = ticket.orders[0]
+        if not isinstance(claim, gate.Claim) or not ticket.patient or ticket.recalled or wakeups.closing:
+            return False
+        if not self._standby.is_drained(claim.party, claim.channel):
             return False
         self._standby.add(ticket, ticket.party)
-        if ticket.orders[0].key:
+        if claim.key:
             # It may repeat a claim that took work, which only the database knows.
-            asyncio.get_running_loop().call_later(REPLAY_CHECK_SECONDS, self._recall, ticket)
+            check = asyncio.get_running_loop().call_later(REPLAY_CHECK_SECONDS, self._recall, ticket)
+            ticket.future.add_done_callback(lambda _: check.cancel())
         return True
 
     async def _commit(self, tickets: list[Ticket], offer: Offer) -> None:
@@ -126,10 +139,12 @@ class Writer:
             results = iter(await commit_thread(gate.dispatch, orders))
         except Unavailable as away:
             return self._fail_all(tickets, away)
-        for ticket in sends:
-            self._answer(ticket, own := [next(results) for _ in ticket.orders])
-            self.observe(ticket, own)
+        sent = [[next(results) for _ in ticket.orders] for ticket in sends]
+        # Workers hear first, since a requester is waiting for their answer too.
         self._serve(next(results))
+        for ticket, own in zip(sends, sent, strict=True):
+            self._answer(ticket, own)
+            self.observe(ticket, own)
         for ticket, result in zip(claims, results, strict=True):
             self._answer_claim(ticket, result)
 

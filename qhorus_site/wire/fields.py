@@ -133,6 +133,11 @@ def List(item: Parsed, most: int, help: str = "", **options: Any) -> Any:
     )
 
 
+def Part(input: str, help: str = "") -> Any:
+    """Another call's body. It is read later, so that a fault in it refuses that part alone."""
+    return Parsed(lambda value: value, {"$ref": f"#/components/schemas/{input}Input"}, help)
+
+
 def each_or_refusal(read: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     results = []
     for item in items:

@@ -47,8 +47,9 @@ class Send(Input):
 
 
 class Batch(Input):
-    messages = f.List(
-        f.Parsed(lambda item: item, {"$ref": "#/components/schemas/SendInput"}), limits.BATCH_MESSAGES, required=True
+    messages = f.List(f.Part("Send"), limits.BATCH_MESSAGES, required=True)
+    claim = f.Part(
+        "Claim", "A claim to make once the messages are stored, so that a worker replies and claims at once."
     )
 
 

@@ -142,6 +142,7 @@ class Problem(Struct, omit_defaults=True):
 
 class BatchResults(Struct):
     results: list[Any]
+    claim: Any | UnsetType = UNSET
 
 
 class Messages(Struct):

@@ -1,5 +1,7 @@
-from tests.support.scenes import batch, contents, listed, open_channel, pick
-from tests.support.site import refused
+import pytest
+
+from tests.support.scenes import batch, contents, listed, nothing_stored, open_channel, parked, pick
+from tests.support.site import eventually, ok, refused
 
 
 def test_one_bad_item_does_not_stop_the_others(planner, engineer):
@@ -37,3 +39,40 @@ def test_a_batch_may_be_empty_but_must_be_a_list(planner):
     assert batch(planner) == []
     for wrong in (None, {"type": "STATUS"}, '[{"type": "STATUS", "content": "Sent as text"}]'):
         assert "messages" in refused(planner.post("/messages/batch", messages=wrong), 400, "invalid")
+
+
+def reply_and_claim(agent, commitment, claim):
+    done = {"type": "DONE", "commitment_id": commitment["id"], "idempotency_key": "done"}
+    return ok(agent.post("/messages/batch", messages=[done], claim=claim))
+
+
+def test_a_batch_can_claim_after_its_messages_and_be_repeated(planner, engineer):
+    first, second, _ = (planner.command("engineer") for _ in range(3))
+    answer = reply_and_claim(engineer, first, {"idempotency_key": "claim"})
+
+    assert answer["results"][0]["commitment"]["state"] == "FULFILLED"
+    assert [pick(job["commitment"], "id", "state") for job in answer["claim"]["results"]] == [
+        (second["id"], "ACKNOWLEDGED")
+    ]
+    with nothing_stored():
+        assert reply_and_claim(engineer, first, {"idempotency_key": "claim"})["claim"] == answer["claim"]
+
+
+@pytest.mark.parametrize("found_nothing_before", [False, True])
+def test_the_messages_are_stored_while_the_claim_waits(planner, engineer, found_nothing_before):
+    first = planner.command("engineer")
+    engineer.claim()
+    if found_nothing_before:
+        assert engineer.claim(wait=0.05) == []
+    waiting = parked(engineer, reply_and_claim, engineer, first, {"wait": 30})
+    eventually(lambda: planner.outcome(first)["status"] == "fulfilled")
+
+    second = planner.command("engineer")
+    assert [job["commitment"]["id"] for job in waiting.result()["claim"]["results"]] == [second["id"]]
+
+
+@pytest.mark.parametrize("claim", [{"channel": "nowhere"}, {"limt": 1}, {"lease": "soon"}])
+def test_a_bad_claim_does_not_stop_the_messages(planner, engineer, claim):
+    answer = reply_and_claim(engineer, planner.command("engineer"), claim)
+    assert answer["results"][0]["status"] == 201
+    assert answer["claim"] == engineer.post("/commitments/claim", **claim).json()

@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 from commitments import gate, lookups
 from commitments.live.writer import writer
@@ -11,6 +12,10 @@ from qhorus_site.wire import inputs, outputs
 def listed(view: Endpoint, listing: lookups.Listing) -> outputs.Commitments:
     link = None if listing.before is None else view.link(before=listing.before)
     return outputs.Commitments([outputs.Commitment.of(row) for row in listing.results], link)
+
+
+async def claim(party: Party, wait: float, **fields: Any) -> outputs.Jobs:
+    return outputs.Jobs.of(await writer.claim(gate.Claim(party, **fields), wait))
 
 
 class Commitments(Endpoint):
@@ -38,8 +43,7 @@ class Claim(Endpoint):
     async def post(self, party: Party) -> outputs.Jobs:
         """Takes and acknowledges the oldest OPEN work that you owe or may take."""
         self.take_key_header()
-        wait = self.body.pop("wait")
-        return outputs.Jobs.of(await writer.claim(gate.Claim(party, **self.body), wait))
+        return await claim(party, **self.body)
 
 
 class Heartbeat(Endpoint):

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.http import HttpResponse
+from msgspec import UNSET, UnsetType
 
 from commitments import gate
 from commitments.live import waits
@@ -12,6 +13,7 @@ from messaging.parties import Party
 from messaging.refusals import Invalid
 from qhorus_site.api.endpoint import Endpoint, call
 from qhorus_site.api.handler import as_refusal, json_response
+from qhorus_site.api.views.commitments import claim
 from qhorus_site.wire import inputs, outputs
 from qhorus_site.wire.fields import each_or_refusal
 
@@ -35,14 +37,24 @@ class Messages(Endpoint):
 class Batch(Endpoint):
     @call(outputs.BatchResults, body=inputs.Batch)
     async def post(self, party: Party) -> outputs.BatchResults:
-        """Sends up to 500 messages. Each result is the send or the problem that it would have got alone."""
+        """Sends up to 500 messages, and may then claim. Each gets the result or problem that it would have alone."""
         if "HTTP_IDEMPOTENCY_KEY" in self.http.META:
             raise Invalid("A batch takes no Idempotency-Key header. Give each message its own idempotency_key.")
         # Before the parsing, which costs more than a refusal should.
         writer.check_room(party, len(self.body["messages"]))
         drafts = each_or_refusal(inputs.Send.draft, self.body["messages"])
-        results = iter(await writer.submit([gate.Send(party, d) for d in drafts if isinstance(d, Draft)]))
-        return outputs.BatchResults([_item(next(results) if isinstance(d, Draft) else d) for d in drafts])
+        with writer.submitted([gate.Send(party, d) for d in drafts if isinstance(d, Draft)]) as stored:
+            if writer.has_no_work_for(party):
+                # A claim would gain nothing from their transaction, so they need not wait while it is read.
+                return outputs.BatchResults(_items(drafts, await stored), await self._claim(party))
+            claimed = await self._claim(party)
+            return outputs.BatchResults(_items(drafts, await stored), claimed)
+
+    async def _claim(self, party: Party) -> outputs.Jobs | outputs.Problem | UnsetType:
+        try:
+            return await claim(party, **inputs.Claim.read(self.body["claim"])) if "claim" in self.body else UNSET
+        except Exception as error:
+            return outputs.Problem.of(as_refusal(error))
 
 
 class Message(Endpoint):
@@ -53,6 +65,11 @@ class Message(Endpoint):
 
 def _status(sent: gate.Sent) -> int:
     return 200 if sent.replayed else 201
+
+
+def _items(drafts: list[Any], stored: list[Any]) -> list[Any]:
+    results = iter(stored)
+    return [_item(next(results) if isinstance(draft, Draft) else draft) for draft in drafts]
 
 
 def _item(result: gate.Sent | Exception) -> Any:
