@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
@@ -13,7 +13,7 @@ from qhorus_client.bridge import Bridge
 from qhorus_client.client import DEFAULT_RETRY_SECONDS, AsyncQhorus, is_async
 from qhorus_client.errors import ClientClosed
 from qhorus_client.jobs import AsyncJob, JobFacts
-from qhorus_client.models import Commitment, MessageType, Outcome, RequestFields
+from qhorus_client.models import Commitment, Duration, MessageType, Outcome, RequestFields
 from qhorus_client.requests import AsyncRequest, RequestFacts
 from qhorus_client.transport import logger
 from qhorus_client.worker import WorkOptions
@@ -131,7 +131,7 @@ class Qhorus:
         listed = list(items) if isinstance(items, Iterator) else items
         return _requests(self._bridge, self._bridge.run(self._async.fan_out, target, listed, type, **fields))
 
-    def wait_all(self, requests: Iterable[Request], timeout: float | None = None) -> list[Outcome]:
+    def wait_all(self, requests: Iterable[Request], timeout: Duration | None = None) -> list[Outcome]:
         """An outcome for each request, in order, once all have ended, one needs input, or `timeout` seconds pass."""
         return self._bridge.run(self._async.wait_all, list(requests), timeout)
 
@@ -152,16 +152,13 @@ class Qhorus:
         with sigterm.calling(self.stop):
             working = self._bridge.start(self._async.work, on_thread, **options)
             try:
-                try:
-                    working.result()
-                except KeyboardInterrupt:
-                    logger.warning("Finishing the jobs in hand. Press Ctrl-C again to abandon them.")
-                    self.stop()
-                    working.result()
-            except CancelledError:
-                raise ClientClosed from None
+                working.result()
+            except KeyboardInterrupt:
+                logger.warning("Finishing the jobs in hand. Press Ctrl-C again to abandon them.")
+                self.stop()
+                working.result()
             finally:
-                working.cancel()
+                self._bridge.soon(working.cancel)
                 threads.shutdown(wait=False)
 
     def stop(self) -> None:

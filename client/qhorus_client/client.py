@@ -6,12 +6,14 @@ from collections.abc import AsyncGenerator, Iterable
 from typing import Any, Self, Unpack
 
 from qhorus_client import limits, sigterm
+from qhorus_client.durations import timeout_seconds
 from qhorus_client.errors import ClientClosed, Invalid, QhorusError
 from qhorus_client.jobs import Result
 from qhorus_client.link import Link
 from qhorus_client.models import (
     Agent,
     Commitment,
+    Duration,
     Me,
     Message,
     MessageType,
@@ -89,13 +91,13 @@ class AsyncQhorus:
                 raise error
         return stored
 
-    async def wait_all(self, requests: Iterable[RequestFacts], timeout: float | None = None) -> list[Outcome]:
+    async def wait_all(self, requests: Iterable[RequestFacts], timeout: Duration | None = None) -> list[Outcome]:
         """An outcome for each request, in order, once all have ended, one needs input, or `timeout` seconds pass."""
         handles = [AsyncRequest(self._link, request.commitment) for request in requests]
         found: dict[int, Outcome] = {}
         outcomes = self.as_completed(handles)
         try:
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(timeout_seconds(timeout)):
                 async for outcome in outcomes:
                     found[outcome.commitment.chain_id] = outcome
                     if outcome.status == "input_required":

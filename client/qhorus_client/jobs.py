@@ -5,9 +5,10 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from qhorus_client.durations import timeout_seconds
 from qhorus_client.errors import JobClosed
 from qhorus_client.link import Link
-from qhorus_client.models import Claimed, Commitment, Deadline, Message, Outcome, Sent
+from qhorus_client.models import Claimed, Commitment, Deadline, Duration, Message, Outcome, Sent
 from qhorus_client.requests import Sending
 
 
@@ -78,12 +79,12 @@ class AsyncJob(JobFacts):
             if self._closing and self.closed:
                 self._closing.set()
 
-    async def wait_closed(self, timeout: float | None = None) -> bool:
+    async def wait_closed(self, timeout: Duration | None = None) -> bool:
         """Sleeps until the job is closed or `timeout` seconds pass, and returns `closed`."""
         if not self.closed:
             self._closing = self._closing or asyncio.Event()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._closing.wait(), timeout)
+                await asyncio.wait_for(self._closing.wait(), timeout_seconds(timeout))
         return self.closed
 
     async def progress(self, content: str | None = None, data: Any = None) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Generator
 from contextlib import suppress
 from typing import Any
 
+from qhorus_client.durations import timeout_seconds
+from qhorus_client.letters import Letter
 from qhorus_client.link import Link
-from qhorus_client.models import Advisory, Commitment, Deadline, Outcome, Sent
-from qhorus_client.outbox import LONE_WAIT_SECONDS, Letter
+from qhorus_client.models import Advisory, Commitment, Deadline, Duration, Outcome, Sent
+from qhorus_client.outbox import HOLD_SECONDS
 from qhorus_client.transport import encode, with_query
 
 
@@ -40,9 +42,9 @@ class AsyncRequest(RequestFacts):
         super().__init__(commitment)
         self._link = link
 
-    async def wait(self, timeout: float | None = None) -> Outcome:
+    async def wait(self, timeout: Duration | None = None) -> Outcome:
         """Returns when the request ends or needs input, or as `pending` after `timeout` seconds."""
-        if timeout is None:
+        if (timeout := timeout_seconds(timeout)) is None:
             return await self._link.waits.outcome(self.id)
         if timeout > 0:
             with suppress(TimeoutError):
@@ -83,11 +85,12 @@ class Sending:
         assert sent.commitment
         return AsyncRequest(self._link, sent.commitment)
 
-    async def wait(self, timeout: float | None = None) -> Outcome:
+    async def wait(self, timeout: Duration | None = None) -> Outcome:
         """As `AsyncRequest.wait`. A lone request is sent and answered in one round trip."""
         letter, clock = self._letter, asyncio.get_running_loop().time
-        began, fresh = clock(), not letter.sent.done()
-        letter.wants_outcome = timeout is None or timeout >= LONE_WAIT_SECONDS
+        began, fresh, timeout = clock(), not letter.sent.done(), timeout_seconds(timeout)
+        if fresh and (timeout is None or timeout >= HOLD_SECONDS):
+            await self._link.outbox.send_with_wait(letter)
         outcome = (await asyncio.shield(letter.sent)).outcome
         if fresh and outcome and outcome.status != "pending":
             return outcome

@@ -4,14 +4,14 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any, TypedDict
 
-import msgspec
-
 from qhorus_client import limits
-from qhorus_client.errors import Invalid, JobClosed, QhorusError, ServerError, TryLater
+from qhorus_client.claims import Claims
+from qhorus_client.durations import seconds
+from qhorus_client.errors import ClientClosed, Invalid, JobClosed, QhorusError, ServerError, TryLater
 from qhorus_client.jobs import AsyncJob, Result
+from qhorus_client.letters import Letter
 from qhorus_client.link import Link
 from qhorus_client.models import Claimed, Commitment, Duration, Page
 from qhorus_client.transport import encode, logger
@@ -19,10 +19,11 @@ from qhorus_client.transport import encode, logger
 DEFAULT_LEASE_SECONDS = 60
 # A function hears that its job was cancelled within this time, however long the lease.
 LONGEST_BEAT_SECONDS = 2
-HEAD_START_SECONDS = 0.001
+# After a claim that took jobs, the next waits this long for a quick one's reply, to share its request.
+HEAD_START_SECONDS = 0.002
 REASON_CHARS = 2000
 
-_Claims, _Commitments = Page[Claimed], Page[Commitment]
+_Commitments = Page[Commitment]
 Function = Callable[[AsyncJob], Awaitable[Any]]
 
 
@@ -47,12 +48,14 @@ class Worker:
         if not isinstance(concurrency, int) or concurrency < 1:
             raise Invalid("concurrency: must be a whole number, 1 or more.")
         self._link, self._function, self._stopping = link, function, stopping
-        self._concurrency, self._channel = concurrency, channel
-        self._lease = None if lease is None else _seconds(lease)
+        self._concurrency, self._lease = concurrency, None if lease is None else seconds("lease", lease)
+        if self._lease is not None and not 0 < self._lease < math.inf:
+            raise Invalid("lease: must be a finite length of time above 0, or None.")
+        self._claims = Claims(link, self._lease, channel)
         self._left = math.inf if max_jobs is None else max_jobs
         self._held: dict[AsyncJob, asyncio.Task[None]] = {}
-        self._slot_freed = asyncio.Event()
-        self._unanswered_claim: dict[str, Any] | None = None
+        self._replies: set[Letter] = set()
+        self._stirred = asyncio.Event()
 
     async def run(self) -> None:
         spawn = self._link.transport.spawn
@@ -61,7 +64,8 @@ class Worker:
             await asyncio.wait([claiming, stopped], return_when=asyncio.FIRST_COMPLETED)
             if claiming.cancel():
                 await asyncio.wait([claiming])
-                await self._recover_claim()
+                with suppress(TryLater, ClientClosed):
+                    self._begin(await self._claims.recover())
             if self._held:
                 await asyncio.wait(self._held.values())
             if not claiming.cancelled():
@@ -72,40 +76,37 @@ class Worker:
 
     async def _claim_all(self) -> None:
         while self._left > 0 and not self._stopping.is_set():
-            if free := min(self._concurrency - len(self._held), self._left, limits.PAGE_ROWS):
-                key = self._link.transport.new_key()
-                claim = {"limit": free, "lease": self._lease, "channel": self._channel, "idempotency_key": key}
-                try:
-                    await self._claim(self._unanswered_claim or claim, limits.POLL_SECONDS, retry_for=math.inf)
-                except ServerError as error:
-                    if (error.status or 0) < 500:
-                        raise
-                    # One fault of the server's must not take down every worker.
-                    logger.error("A claim failed, and will be repeated: %s", error)
-                    await asyncio.sleep(1)
-            else:
-                self._slot_freed.clear()
-                await self._slot_freed.wait()
+            # A job whose reply goes with the claim has given up its slot.
+            spare = self._concurrency - len(self._held)
+            replies = self._link.outbox.take_back(self._replies) if spare >= 0 else []
+            if (free := int(min(spare + len(replies), self._left, limits.PAGE_ROWS))) <= 0:
+                await self._next_reply()
+                continue
+            try:
+                self._begin(taken := await self._claims.next(free, replies))
+            except ServerError as error:
+                if (error.status or 0) < 500:
+                    raise
+                # One fault of the server's must not take down every worker.
+                logger.error("A claim failed, and will be repeated: %s", error)
+                await asyncio.sleep(1)
+                continue
+            await asyncio.sleep(0)  # new jobs begin, and answered ones end
+            if taken and not self._replies:
+                await self._next_reply(HEAD_START_SECONDS)
 
-    async def _claim(self, claim: dict[str, Any], wait: float, retry_for: float) -> None:
-        self._unanswered_claim, body = claim, encode({**claim, "wait": wait})
-        page = await self._link.transport.call(_Claims, "POST", "/commitments/claim", body, retry_for)
-        self._unanswered_claim = None
-        for claimed in page.results:
-            # A repeated claim gives its jobs as they now stand.
-            if claimed.commitment.active:
-                job = AsyncJob(self._link, claimed)
-                self._held[job] = asyncio.create_task(self._do(job))
-                self._left -= 1
-        if 0 < len(page.results) < claim["limit"]:
-            # The queue is empty, so the next claim can follow a quick job's reply, for which someone is waiting.
-            await asyncio.sleep(HEAD_START_SECONDS)
+    async def _next_reply(self, within: float | None = None) -> None:
+        """Sleeps until a reply is posted or a job ends."""
+        self._stirred.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(within):
+                await self._stirred.wait()
 
-    async def _recover_claim(self) -> None:
-        """The claim that we hung up on may have taken jobs just then. Its key gives them again."""
-        if self._unanswered_claim and not self._link.transport.closed:
-            with suppress(TryLater):
-                await self._claim(self._unanswered_claim, wait=0, retry_for=0)
+    def _begin(self, jobs: list[Claimed]) -> None:
+        for claimed in jobs:
+            job = AsyncJob(self._link, claimed)
+            self._held[job] = asyncio.create_task(self._do(job))
+        self._left -= len(jobs)
 
     async def _keep_leases(self) -> None:
         while True:
@@ -145,27 +146,24 @@ class Worker:
             logger.error("Job %d could not be closed: %s", job.id, error)
         finally:
             del self._held[job]
-            self._slot_freed.set()
+            self._stirred.set()
 
     async def _reply(self, job: AsyncJob, type: str, result: Result) -> None:
         """Finished work outlasts an outage of any length, unless the worker is told to stop."""
-        outbox = self._link.outbox
-        body = outbox.seal({"type": type, "commitment_id": job.id, "content": result.content, "data": result.data})
+        fields = {"type": type, "commitment_id": job.id, "content": result.content, "data": result.data}
+        body = self._link.outbox.seal(fields)
         while True:
             try:
-                await outbox.post(body).sent
-                return
+                return await self._post(body)
             except TryLater as error:
                 if self._stopping.is_set():
                     return logger.error("The %s of job %d was not delivered: %s", type, job.id, error)
                 await asyncio.sleep(error.retry_after or 1)
 
-
-def _seconds(lease: Duration) -> float:
-    try:
-        seconds = msgspec.convert(lease.strip() if isinstance(lease, str) else lease, timedelta, strict=False)
-    except msgspec.ValidationError:
-        seconds = timedelta()
-    if seconds <= timedelta():
-        raise Invalid("lease: must be a positive number of seconds, a timedelta or a duration such as 'PT30S'.")
-    return seconds.total_seconds()
+    async def _post(self, reply: bytes) -> None:
+        self._stirred.set()
+        self._replies.add(letter := self._link.outbox.post(reply))
+        try:
+            await letter.sent
+        finally:
+            self._replies.remove(letter)

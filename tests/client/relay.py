@@ -9,6 +9,7 @@ import httpx
 
 LOSE_ANSWER = "lose the answer"
 HOLD_ANSWER = "hold the answer"
+NEVER_ARRIVE = "hold the call"
 
 
 class Relay(ThreadingHTTPServer):
@@ -18,7 +19,7 @@ class Relay(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.site, self.url = site, f"http://127.0.0.1:{self.server_port}"
         self.calls = []
-        # By path, what happens to its next calls: one of the two above, or a status to answer with.
+        # By path, what happens to its next calls: one of the three above, or a status to answer with.
         self.faults = {}
         self.holding, self.ended = threading.Event(), threading.Event()
 
@@ -43,6 +44,9 @@ class Handler(BaseHTTPRequestHandler):
         fault = relay.faults[path].pop(0) if relay.faults.get(path) else None
         if isinstance(fault, int):
             return self.answer(fault, b"<html>Not Qhorus</html>")
+        if fault == NEVER_ARRIVE:
+            relay.holding.set()
+            return relay.ended.wait()
         # Either end may have gone by the time that a long poll is over.
         with suppress(httpx.HTTPError, OSError, RuntimeError):
             headers = {"Authorization": self.headers["Authorization"]}

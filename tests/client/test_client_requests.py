@@ -12,6 +12,23 @@ from qhorus_site.wire import outputs
 from tests.support.site import eventually, ok
 
 
+@pytest.mark.parametrize("timeout", [0.05, " 0.05 ", "PT0.05S", timedelta(milliseconds=50)])
+def test_a_timeout_is_any_length_of_time(q, engineer, timeout):
+    request = q.command("engineer", "Go")
+    assert [outcome.status for outcome in (request.wait(timeout), *q.wait_all([request], timeout))] == ["pending"] * 2
+    with pytest.raises(Invalid, match="timeout"):
+        request.wait("soon")
+
+
+@pytest.mark.parametrize("prelude", ["", "from gevent import monkey; monkey.patch_all()"])
+def test_a_program_runs_and_ends_without_closing_its_client(site, planner, prelude):
+    script = (
+        f"{prelude}\nimport qhorus_client\nprint(qhorus_client.Qhorus('{site.url}', '{planner.key}').me().agent.name)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (0, "planner\n")
+
+
 def test_a_wait_follows_the_request_through_a_handoff(site, q, engineer, reviewer):
     request = q.command("engineer", "Read page 4", data={"page": 4})
     waiting = site.later(request.wait)

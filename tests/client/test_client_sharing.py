@@ -5,8 +5,17 @@ import asyncio
 import pytest
 
 from messaging import limits
-from qhorus_client import AsyncQhorus, Invalid, RateLimited, ServerError, Unavailable, UnknownTarget, waits
-from tests.client.relay import LOSE_ANSWER
+from qhorus_client import (
+    AsyncQhorus,
+    ClientClosed,
+    Invalid,
+    RateLimited,
+    ServerError,
+    Unavailable,
+    UnknownTarget,
+    waits,
+)
+from tests.client.relay import LOSE_ANSWER, NEVER_ARRIVE
 from tests.support.site import ok
 
 
@@ -96,6 +105,25 @@ def test_closing_delivers_what_was_never_awaited(run, engineer):
         q.command("engineer", "Go")
 
     run(story)
+    assert len(engineer.inbox()) == 1
+
+
+@pytest.mark.parametrize("give_up", [False, True])
+def test_closing_delivers_a_lone_request_whose_call_is_stuck(run, relay, engineer, give_up):
+    relay.faults["/messages"] = [NEVER_ARRIVE]
+
+    async def story(q):
+        waiting = asyncio.create_task(ask(q))
+        await asyncio.to_thread(relay.holding.wait, 30)
+        if give_up:
+            waiting.cancel()
+        await q.close()
+        return await asyncio.gather(waiting, return_exceptions=True)
+
+    async def ask(q):
+        return await q.command("engineer", "Go").wait()
+
+    assert [type(end) for end in run(story)] == [asyncio.CancelledError if give_up else ClientClosed]
     assert len(engineer.inbox()) == 1
 
 

@@ -155,6 +155,75 @@ def test_lost_answers_and_server_faults_run_a_job_once(q, connect, engineer, rel
     assert (runs, said(q, request)) == ([1], ["COMMAND", "claimed", "DONE"])
 
 
+def work_async(relay, agent, function, **options):
+    async def work():
+        async with asyncio.timeout(60), AsyncQhorus(relay.url, agent.key) as client:
+            await client.work(function, **options)
+
+    asyncio.run(work())
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_replies_go_with_the_next_claim(q, engineer, relay, concurrency):
+    async def read(job):
+        return job.content.upper()
+
+    requests = q.fan_out("engineer", [f"job {n}" for n in range(3 * concurrency)])
+    work_async(relay, engineer, read, concurrency=concurrency, max_jobs=len(requests))
+
+    assert [outcome.content for outcome in q.wait_all(requests, 0)] == [f"JOB {n}" for n in range(len(requests))]
+    shared = [body for body in relay.bodies("/messages/batch") if "claim" in body]
+    assert [(len(body["messages"]), body["claim"]["limit"]) for body in shared] == [(concurrency, concurrency)] * 2
+    assert len(relay.bodies("/commitments/claim")) == 1
+
+
+@pytest.mark.parametrize("fault", [LOSE_ANSWER, 400, 413, 500, 503])
+def test_a_spoiled_reply_and_claim_lose_and_double_nothing(q, engineer, relay, fault):
+    async def read(job):
+        runs.append(job.id)
+
+    relay.faults["/messages/batch"] = [fault]
+    requests, runs = q.fan_out("engineer", ["a", "b"]), []
+    work_async(relay, engineer, read, max_jobs=2)
+
+    assert not relay.faults["/messages/batch"]
+    assert runs == [request.id for request in requests]
+    assert [said(q, request) for request in requests] == [["COMMAND", "claimed", "DONE"]] * 2
+
+
+def test_a_reply_refused_beside_a_claim_fails_its_job_alone(q, engineer, relay):
+    async def read(job):
+        return "x" * job.data
+
+    requests = q.fan_out("engineer", [limits.MESSAGE_BYTES + 1, 1])
+    work_async(relay, engineer, read, max_jobs=2)
+    assert [outcome.status for outcome in q.wait_all(requests, 0)] == ["failed", "fulfilled"]
+
+
+def test_stopping_finishes_what_an_unanswered_reply_and_claim_took(site, q, connect, engineer, relay):
+    relay.faults["/messages/batch"] = [HOLD_ANSWER]
+    requests, worker = q.fan_out("engineer", ["a", "b"]), connect(engineer, relay.url)
+    working = site.later(worker.work, lambda job: "Read")
+    assert relay.holding.wait(30)
+    worker.stop()
+    working.result(30)
+    assert [said(q, request) for request in requests] == [["COMMAND", "claimed", "DONE"]] * 2
+
+
+def test_a_reply_does_not_overtake_what_its_function_sent(site, q, engineer, reviewer):
+    async def work():
+        async def pass_on(job):
+            client.command("reviewer", "Never awaited")
+
+        async with AsyncQhorus(site.url, engineer.key) as client:
+            await client.work(pass_on, max_jobs=2)
+
+    q.fan_out("engineer", ["a", "b"])
+    asyncio.run(work())
+    sent = [m.type for m in q.messages(channel="general") if m.sender == "engineer" and not m.notice]
+    assert sent == ["COMMAND", "DONE"] * 2
+
+
 def test_a_result_outlasts_retry_for(q, connect, engineer, relay):
     relay.faults["/messages"] = [503]
     request = q.command("engineer", "Go")
