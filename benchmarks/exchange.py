@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
 
+from benchmarks.job import answer
 from benchmarks.rig import BenchmarkError
 
 CAPABILITY = "bench"
@@ -15,6 +16,10 @@ SPARE_WORKERS = 1
 
 def command(request: str) -> dict[str, str]:
     return {"type": "COMMAND", "target": f"capability:{CAPABILITY}", "content": request}
+
+
+def done(job: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "DONE", "commitment_id": job["commitment"]["id"], "content": answer(job["request"]["content"])}
 
 
 def result_of(sent: dict[str, Any]) -> str:

@@ -38,7 +38,9 @@ class _Reading:
         return cls(time.perf_counter(), rig.cpu_seconds(), busy)
 
 
-async def measure(rig: Rig, lifecycle: Lifecycle, in_flight: int, seconds: float) -> Measurement:
+async def measure(
+    rig: Rig, lifecycle: Lifecycle, in_flight: int, seconds: float, warm_up: float = WARM_UP_SECONDS
+) -> Measurement:
     """The first error, wrong result or unfinished lifecycle raises, even outside the timed window."""
     numbers = itertools.count()
     spans: list[tuple[float, float]] = []
@@ -60,7 +62,7 @@ async def measure(rig: Rig, lifecycle: Lifecycle, in_flight: int, seconds: float
         # A worker that is still starting would otherwise use up the warm-up.
         await _finish([group.create_task(run_one(0))], START_SECONDS)
         requesters = [group.create_task(keep_requesting(number)) for number in range(in_flight)]
-        await asyncio.sleep(WARM_UP_SECONDS)
+        await asyncio.sleep(warm_up)
         start = _Reading.take(rig)
         await asyncio.sleep(seconds)
         end = _Reading.take(rig)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import aiohttp
@@ -28,12 +28,18 @@ class Database(StrEnum):
 class Site:
     url: str
     admin_key: str
+    _keys: dict[str, str] = field(default_factory=dict)
 
     async def enrol(self, name: str, capabilities: Sequence[str] = ()) -> str:
-        """Create an agent, and return its key."""
-        body = {"name": name, "capabilities": list(capabilities)}
-        async with connect_as(self.admin_key) as http:
-            return str((await json_http.post(http, f"{self.url}/api/v1/agents", body))["key"])
+        """Create an agent if it is new, and return its key."""
+        if name not in self._keys:
+            body = {"name": name, "capabilities": list(capabilities)}
+            async with connect_as(self.admin_key) as http:
+                self._keys[name] = (await json_http.post(http, f"{self.url}/api/v1/agents", body))["key"]
+        return self._keys[name]
+
+
+_sites: dict[tuple[Rig, Database], Site] = {}
 
 
 def connect_as(key: str) -> aiohttp.ClientSession:
@@ -41,9 +47,11 @@ def connect_as(key: str) -> aiohttp.ClientSession:
 
 
 async def start_site(rig: Rig, database: Database) -> Site:
-    """The site runs until the rig ends, which also removes its data."""
-    environment = empty_site(rig, database)
-    return Site(await serve(rig, environment), create_admin(environment))
+    """A rig has one site on each database. It runs until the rig ends, which also removes its data."""
+    if (rig, database) not in _sites:
+        environment = empty_site(rig, database)
+        _sites[rig, database] = Site(await serve(rig, environment), create_admin(environment))
+    return _sites[rig, database]
 
 
 def empty_site(rig: Rig, database: Database) -> dict[str, str]:

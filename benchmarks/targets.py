@@ -29,8 +29,9 @@ TARGETS = (
     Target("lifecycles/s at 16", ("qhorus-rest",), ("temporal",), [16], times=4),
     Target("p50 at 1", ("qhorus-rest", "qhorus-client"), ("a2a-sdk", "dbos", "temporal"), [1], 2, by_latency=True),
     Target("p50 at 1", ("qhorus-client", "qhorus-blocking"), ("qhorus-rest",), [1], times=1, by_latency=True),
-    Target("p50 at 1", ("qhorus-client",), ("qhorus-keyed",), [1], times=1, by_latency=True),
+    Target("p50 at 1", ("qhorus-blocking",), ("qhorus-threads",), [1], times=1, by_latency=True),
     Target("lifecycles/s at 64", ("qhorus-client", "qhorus-blocking"), ("qhorus-rest",), [64], times=2),
+    Target("lifecycles/s at 64", ("qhorus-blocking",), ("qhorus-threads",), [64], times=2),
     *(Target(f"lifecycles/s at {n}", ("qhorus-mcp",), ("qhorus-rest",), [n], times=0.5) for n in (1, 16)),
     *(Target(f"lifecycles/s at {n}", ("qhorus-a2a",), ("a2a-sdk",), [n], times=1) for n in (1, 16)),
 )
