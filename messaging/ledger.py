@@ -106,10 +106,8 @@ class Ledger:
 
     def flush(self) -> None:
         """Writes what is in memory, so that a query in this transaction sees it."""
-        used = " UNION ALL ".join([KEY_USED] * len(self.assumed_new))
-        if tables.save(
-            {table: rows.values() for table, rows in self._unsaved.items()}, used, *chain(*self.assumed_new)
-        ):
+        unsaved = {table: rows.values() for table, rows in self._unsaved.items()}
+        if tables.save(unsaved, " UNION ALL ".join([KEY_USED] * len(self.assumed_new)), *chain(*self.assumed_new)):
             raise KeyWasUsed
         self._unsaved.clear()
         self.assumed_new.clear()

@@ -18,7 +18,7 @@ from qhorus_client.transport import Transport, encode
 
 # Half the server's limit, which leaves room for the brackets and commas.
 BATCH_BYTES = limits.REQUEST_BYTES // 2
-# The longest that a send stays open for an outcome or a claim, and so that its own answer can be late.
+# How long a send stays open for an outcome or a claim. Short, because its own answer waits too.
 HOLD_SECONDS = 1
 
 _decode_sent = msgspec.json.Decoder(Sent).decode

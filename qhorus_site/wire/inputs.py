@@ -48,9 +48,7 @@ class Send(Input):
 
 class Batch(Input):
     messages = f.List(f.Part("Send"), limits.BATCH_MESSAGES, required=True)
-    claim = f.Part(
-        "Claim", "A claim to make once the messages are stored, so that a worker replies and claims at once."
-    )
+    claim = f.Part("Claim", "Made after the messages, so that a worker can reply and claim in one call.")
 
 
 class Paging(Input):
