@@ -33,8 +33,10 @@ class Standby:
             self.drained, self._drained_in = set(), directory.cache.latest
         return (party, channel) in self.drained
 
+    def found_nothing(self, ticket: Ticket) -> None:
+        self.drained.add((ticket.party, _claim(ticket).channel))
+
     def add(self, ticket: Ticket, party: Party) -> None:
-        self.drained.add((party, _claim(ticket).channel))
         self.tickets[ticket] = (*party.targets, None) if _claim(ticket).channel else party.targets
         for target in self.tickets[ticket]:
             self._by_target.setdefault(target, {})[ticket] = None

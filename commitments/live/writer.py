@@ -47,7 +47,8 @@ class Writer:
             future.cancel()
 
     def has_no_work_for(self, party: Party) -> bool:
-        return self._standby.is_drained(party, None)
+        """Only a hint: it may be out of date."""
+        return (party, None) in self._standby.drained
 
     async def carry_out(self, order: gate.Order[R]) -> R:
         return unwrap((await self._queue(Ticket([order])).future)[0])
@@ -160,6 +161,8 @@ class Writer:
             self._answer_claim(ticket, result)
 
     def _answer_claim(self, ticket: Ticket, result: Any) -> None:
+        if not result:
+            self._standby.found_nothing(ticket)
         if result or not ticket.patient or wakeups.closing or ticket.future.done():
             self._recalled += self._standby.repeats_of(ticket) if result else ()
             return self._answer(ticket, [result])

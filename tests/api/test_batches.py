@@ -76,3 +76,10 @@ def test_a_bad_claim_does_not_stop_the_messages(planner, engineer, claim):
     answer = reply_and_claim(engineer, planner.command("engineer"), claim)
     assert answer["results"][0]["status"] == 201
     assert answer["claim"] == engineer.post("/commitments/claim", **claim).json()
+
+
+@pytest.mark.parametrize("message", [{"type": "DONE"}, {"type": "STATUS", "channel": "nowhere"}])
+def test_a_refusal_does_not_wait_for_the_claim(engineer, message):
+    # The test's HTTP client gives up long before this wait would end.
+    answer = ok(engineer.post("/messages/batch", messages=[message], claim={"wait": 300}))
+    assert ("code" in answer["results"][0], answer["claim"]) == (True, {"results": []})

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.http import HttpResponse
-from msgspec import UNSET, UnsetType
 
 from commitments import gate
 from commitments.live import waits
@@ -16,6 +15,8 @@ from qhorus_site.api.handler import as_refusal, json_response
 from qhorus_site.api.views.commitments import claim
 from qhorus_site.wire import inputs, outputs
 from qhorus_site.wire.fields import each_or_refusal
+
+NO_JOBS = outputs.Jobs([])
 
 
 class Messages(Endpoint):
@@ -37,24 +38,27 @@ class Messages(Endpoint):
 class Batch(Endpoint):
     @call(outputs.BatchResults, body=inputs.Batch)
     async def post(self, party: Party) -> outputs.BatchResults:
-        """Sends up to 500 messages, and may then claim. Each gets the result or problem that it would have alone."""
+        """Sends up to 500 messages, and may then claim. Each gets the result or problem that it would have alone.
+
+        The answer comes when the claim's does, which is at once if a message was refused.
+        """
         if "HTTP_IDEMPOTENCY_KEY" in self.http.META:
             raise Invalid("A batch takes no Idempotency-Key header. Give each message its own idempotency_key.")
         # Before the parsing, which costs more than a refusal should.
         writer.check_room(party, len(self.body["messages"]))
         drafts = each_or_refusal(inputs.Send.draft, self.body["messages"])
+        wanted = self.body.get("claim")
         with writer.submitted([gate.Send(party, d) for d in drafts if isinstance(d, Draft)]) as stored:
-            if writer.has_no_work_for(party):
-                # A claim would gain nothing from their transaction, so they need not wait while it is read.
-                return outputs.BatchResults(_items(drafts, await stored), await self._claim(party))
-            claimed = await self._claim(party)
-            return outputs.BatchResults(_items(drafts, await stored), claimed)
-
-    async def _claim(self, party: Party) -> outputs.Jobs | outputs.Problem | UnsetType:
-        try:
-            return await claim(party, **inputs.Claim.read(self.body["claim"])) if "claim" in self.body else UNSET
-        except Exception as error:
-            return outputs.Problem.of(as_refusal(error))
+            # Work that is queued is claimed in the messages' transaction.
+            early = wanted is not None and not writer.has_no_work_for(party)
+            claimed = await _claim(party, wanted, may_wait=False) if early else NO_JOBS
+            results = iter(await stored)
+        items = [_item(next(results) if isinstance(d, Draft) else d) for d in drafts]
+        if wanted is None:
+            return outputs.BatchResults(items)
+        if claimed == NO_JOBS:
+            claimed = await _claim(party, wanted, may_wait=all(isinstance(item, outputs.Sent) for item in items))
+        return outputs.BatchResults(items, claimed)
 
 
 class Message(Endpoint):
@@ -67,9 +71,11 @@ def _status(sent: gate.Sent) -> int:
     return 200 if sent.replayed else 201
 
 
-def _items(drafts: list[Any], stored: list[Any]) -> list[Any]:
-    results = iter(stored)
-    return [_item(next(results) if isinstance(draft, Draft) else draft) for draft in drafts]
+async def _claim(party: Party, given: Any, may_wait: bool) -> outputs.Jobs | outputs.Problem:
+    try:
+        return await claim(party, **inputs.Claim.read(given) | ({} if may_wait else {"wait": 0}))
+    except Exception as error:
+        return outputs.Problem.of(as_refusal(error))
 
 
 def _item(result: gate.Sent | Exception) -> Any:
