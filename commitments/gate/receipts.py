@@ -13,6 +13,7 @@ from messaging.ledger import MESSAGES, Ledger
 from messaging.models import Message
 from messaging.parties import Party
 from messaging.refusals import Conflict, quote
+from messaging.vocabulary import Notice
 
 
 def receipt(key: str | None, *call: Any) -> dict[str, str]:
@@ -52,9 +53,10 @@ class Receipts:
         self.load([(sender.name, key)])
         found = self._messages[sender.name, key]
         if found and (found[0].fingerprint != receipt["fingerprint"] or (body and _differs(body, found[0]))):
+            use = "a claim" if found[0].notice == Notice.CLAIMED else f"message {found[0].id}"
             raise Conflict(
                 "idempotency_conflict",
-                f"You used the idempotency key {quote(key)} for message {found[0].id}, with a different body. "
+                f"You used the idempotency key {quote(key)} for {use}, with a different body. "
                 "Repeat that call exactly, or use a new key.",
             )
         return found

@@ -104,6 +104,9 @@ def test_a_repeated_claim_gives_the_same_jobs_and_an_empty_one_keeps_its_key(pla
         again = engineer.claim(**claim)
     assert [job["request"] for job in again] == [job["request"] for job in first]
     assert [job["commitment"]["state"] for job in again] == ["FULFILLED", "ACKNOWLEDGED"]
+    assert "for a claim" in refused(
+        engineer.post("/commitments/claim", idempotency_key="k"), 409, "idempotency_conflict"
+    )
 
 
 def test_two_waiting_claims_with_one_key_take_one_job(planner, engineer):
