@@ -1,17 +1,15 @@
 """The blocking face. Each method runs its namesake of the async client, and holds no logic of its own."""
 
-import asyncio
-import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from qhorus_client import sigterm
 from qhorus_client.bridge import Bridge
 from qhorus_client.client import DEFAULT_RETRY_SECONDS, AsyncQhorus, is_async
 from qhorus_client.errors import ClientClosed
+from qhorus_client.job_threads import JobThreads
 from qhorus_client.jobs import AsyncJob, JobFacts
 from qhorus_client.models import Commitment, Duration, MessageType, Outcome, RequestFields
 from qhorus_client.requests import AsyncRequest, RequestFacts
@@ -143,11 +141,10 @@ class Qhorus:
         """As `AsyncQhorus.work`, with a thread for each job. Ctrl-C also stops it, and a second abandons its jobs."""
         if is_async(function):
             raise TypeError("Qhorus.work takes a blocking function. Use AsyncQhorus.work for an `async def` one.")
-        # Threads start as they are needed, and the worker never holds more jobs than its concurrency.
-        threads = ThreadPoolExecutor(sys.maxsize, "qhorus-job")
+        threads = JobThreads()
 
         async def on_thread(job: AsyncJob) -> Any:
-            return await asyncio.get_running_loop().run_in_executor(threads, _call, function, Job(self._bridge, job))
+            return await threads.run(partial(function, Job(self._bridge, job)))
 
         with sigterm.calling(self.stop):
             working = self._bridge.start(self._async.work, on_thread, **options)
@@ -159,16 +156,8 @@ class Qhorus:
                 working.result()
             finally:
                 self._bridge.soon(working.cancel)
-                threads.shutdown(wait=False)
+                threads.close()
 
     def stop(self) -> None:
         """This client's workers take no more jobs, and return once they have finished those that they hold."""
         self._bridge.soon(self._async.stop)
-
-
-def _call(function: Callable[[Job], Any], job: Job) -> Any:
-    try:
-        return function(job)
-    except (StopIteration, SystemExit) as error:
-        # asyncio cannot carry the first, and the second would end the loop with every job on it.
-        raise RuntimeError(f"the function raised {error!r}") from error

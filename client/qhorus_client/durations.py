@@ -1,5 +1,6 @@
 """The lengths of time that the client itself must read. A deadline is left to the server."""
 
+import math
 from datetime import timedelta
 
 import msgspec
@@ -9,7 +10,7 @@ from qhorus_client.models import Duration
 
 
 def seconds(name: str, given: Duration) -> float:
-    if isinstance(given, int | float):
+    if isinstance(given, int | float) and not math.isnan(given):
         return given
     try:
         length = msgspec.convert(given.strip() if isinstance(given, str) else given, timedelta, strict=False)

@@ -110,3 +110,15 @@ def test_a_signal_lets_a_worker_finish_what_it_holds(deployment, site, q, engine
 
     assert process.wait(60) == 0, log.read_text()
     assert [outcome.content for outcome in q.wait_all(held, 0)] == ["ba", "dc"]
+
+
+def test_a_second_interrupt_ends_the_process_and_abandons_its_job(deployment, site, q, engineer):
+    request = q.command("engineer", "ab")
+    process, log = start_worker(deployment, site.url, engineer.key, seconds=600, concurrency=1, lease=60)
+    eventually(lambda: started(log), 60)
+    process.send_signal(signal.SIGINT)
+    eventually(lambda: "Ctrl-C again" in log.read_text())
+    process.send_signal(signal.SIGINT)
+
+    assert process.wait(60) == -signal.SIGINT
+    assert request.wait(0).commitment.state == "ACKNOWLEDGED"

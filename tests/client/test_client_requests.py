@@ -16,8 +16,9 @@ from tests.support.site import eventually, ok
 def test_a_timeout_is_any_length_of_time(q, engineer, timeout):
     request = q.command("engineer", "Go")
     assert [outcome.status for outcome in (request.wait(timeout), *q.wait_all([request], timeout))] == ["pending"] * 2
-    with pytest.raises(Invalid, match="timeout"):
-        request.wait("soon")
+    for wrong in ("soon", float("nan")):
+        with pytest.raises(Invalid, match="timeout"):
+            q.wait_all([request], wrong)
 
 
 @pytest.mark.parametrize("prelude", ["", "from gevent import monkey; monkey.patch_all()"])
