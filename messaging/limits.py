@@ -8,6 +8,9 @@ MESSAGE_BYTES = MIB
 JSON_DEPTH = 64
 REQUEST_BYTES = 8 * MIB
 BATCH_MESSAGES = 500
+# A call on a WebSocket. It is small enough not to count as in transit.
+FRAME_BYTES = 16 * 1024
+CALLS_PER_SOCKET = 5000
 
 DEFAULT_PAGE = 50
 PAGE_ROWS = 500

@@ -11,7 +11,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "qhorus_site.settings")
 django.setup(set_prefix=False)
 
 from qhorus_site import runtime  # noqa: E402
-from qhorus_site.api import handler  # noqa: E402
+from qhorus_site.api import handler, socket  # noqa: E402
 from qhorus_site.api.handler import Receive, Scope, Send  # noqa: E402
 from qhorus_site.operations.transit import metered  # noqa: E402
 
@@ -31,6 +31,8 @@ _loaded: dict[str, Any] = {}
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
         return await _lifespan(receive, send)
+    if scope["type"] == "websocket":
+        return await socket.application(scope, receive, send)
     await metered(_route, scope, receive, send)
 
 

@@ -27,14 +27,14 @@ from qhorus_client.errors import (
     TryLater,
     Unavailable,
 )
+from qhorus_client.socket import Socket
 
 T = TypeVar("T")
 logger = logging.getLogger("qhorus_client")
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.05, 2
-# A connection that is silent for longer than any poll is dead.
-TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10, sock_read=limits.POLL_SECONDS + 20)
+TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10, sock_read=limits.SILENT_SECONDS)
 
 
 def encode(value: Any) -> bytes:
@@ -68,6 +68,7 @@ class Transport:
         self.closed = False
         self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
         self._session: aiohttp.ClientSession | None = None
+        self._socket = Socket(f"{self.url}/api/v1/socket", self.spawn)
         self._tasks: set[asyncio.Task[Any]] = set()
         # Keys that rise sit side by side in the server's index.
         self._key_prefix, self._key_numbers = f"{int(time.time()):x}{os.urandom(10).hex()}", itertools.count()
@@ -109,27 +110,33 @@ class Transport:
                 pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
 
     async def _call_once(self, shape: type[T], method: str, path: str, body: bytes | None) -> T:
-        url = f"{self.url}/api/v1{path}"
+        session, url, small = self._connect(), f"{self.url}/api/v1{path}", Socket.suits(method, path, body)
         try:
-            async with self._connect().request(method, url, data=body, allow_redirects=False) as response:
-                text = await response.read()
+            if body and small and self._socket.is_open:
+                (status, text), response = await self._socket.call(path, body), None
+            else:
+                async with session.request(method, url, data=body, allow_redirects=False) as response:
+                    status, text = response.status, await response.read()
         except aiohttp.ClientSSLError as error:
             raise ServerError(f"No secure connection to {self.url}: {error}") from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Unavailable(f"No answer from {self.url} ({str(error) or type(error).__name__}).") from None
-        if response.status >= 300:
-            raise self._refusal(response, text)
+        if status >= 300:
+            raise self._refusal(status, text, response)
+        if small and not self.closed:
+            self._socket.open_soon(session)
         try:
             return cast(T, _decoder(shape).decode(text or b"null"))
         except msgspec.DecodeError as error:
             raise ServerError(f"{url} did not answer as Qhorus does ({error}). Is the address right?") from None
 
-    def _refusal(self, response: aiohttp.ClientResponse, text: bytes) -> QhorusError:
+    def _refusal(self, status: int, text: bytes, response: aiohttp.ClientResponse | None) -> QhorusError:
         try:
             return msgspec.json.decode(text, type=Problem).error()
         except msgspec.DecodeError:
-            moved = f", pointing to {to}" if (to := response.headers.get("Location")) else ""
-            return Problem(response.status, f"{self.url} answered {response.status} {response.reason}{moved}.").error()
+            reason = f" {response.reason}" if response else ""
+            moved = f", pointing to {to}" if response and (to := response.headers.get("Location")) else ""
+            return Problem(status, f"{self.url} answered {status}{reason}{moved}.").error()
 
     def _connect(self) -> aiohttp.ClientSession:
         if self.closed:

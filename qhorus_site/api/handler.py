@@ -61,7 +61,7 @@ def problem_response(error: Exception) -> HttpResponse:
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     try:
         request = await read_request(scope, receive)
-        match = _resolve(request.path_info.removesuffix("/"))
+        match = resolve(request.path_info)
     except Disconnected:
         return
     except Refusal as refusal:
@@ -70,16 +70,21 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         await respond(await match.func(request, **match.kwargs), send)
 
 
-async def read_request(scope: Scope, receive: Receive) -> ASGIRequest:
-    """Refuses a body past the limit before reading it, and a host that is not allowed."""
-    body = io.BytesIO()
+def checked_request(scope: Scope, body: io.BytesIO | None = None) -> ASGIRequest:
+    """Refuses a host that is not allowed."""
     try:
-        request = ASGIRequest(scope, body)
+        request = ASGIRequest(scope, body or io.BytesIO())
         request.get_host()
     except DisallowedHost:
         raise Invalid("This server does not answer to that Host. Add it to QHORUS_ALLOWED_HOSTS.") from None
     except (ValueError, LookupError):
         raise Invalid("The query string or the Content-Type header cannot be read.") from None
+    return request
+
+
+async def read_request(scope: Scope, receive: Receive) -> ASGIRequest:
+    """Refuses a body past the limit before reading it."""
+    request = checked_request(scope, body := io.BytesIO())
     more, declared = True, int(request.META.get("CONTENT_LENGTH") or 0)
     while max(declared, body.tell()) <= limits.REQUEST_BYTES:
         if not more:
@@ -94,9 +99,9 @@ async def read_request(scope: Scope, receive: Receive) -> ASGIRequest:
 
 
 @lru_cache(maxsize=256)
-def _resolve(path: str) -> ResolverMatch:
+def resolve(path: str) -> ResolverMatch:
     try:
-        return get_resolver("qhorus_site.api.urls").resolve(path)
+        return get_resolver("qhorus_site.api.urls").resolve(path.removesuffix("/"))
     except Resolver404:
         raise NotFound(f"There is no call at {quote(path)}. /api/docs lists them.") from None
 

@@ -40,6 +40,8 @@ class Handler(BaseHTTPRequestHandler):
     def relay(self):
         relay, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = self.path.removeprefix("/api/v1").partition("?")[0]
+        if path == "/socket":
+            return self.answer(400, b"This proxy passes on no WebSocket")
         relay.calls.append((path, json.loads(body or "null")))
         fault = relay.faults[path].pop(0) if relay.faults.get(path) else None
         if isinstance(fault, int):

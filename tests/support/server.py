@@ -15,7 +15,7 @@ class Server(ExitStack):
         listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.portal = self.enter_context(start_blocking_portal(backend_options={"use_uvloop": True}))
-        config = uvicorn.Config(asgi.application, lifespan="off", ws="none", log_config=None, access_log=False)
+        config = uvicorn.Config(asgi.application, lifespan="off", log_config=None, access_log=False)
         config.timeout_graceful_shutdown = 2
         server = uvicorn.Server(config)
         self.portal.start_task_soon(server.serve, [listener])

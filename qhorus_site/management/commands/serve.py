@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 from uvicorn.supervisors import Multiprocess
 
+from messaging import limits
 from qhorus_site import startup
 from qhorus_site.beat import seed_schedule
 from qhorus_site.embedded import celery_running
@@ -41,7 +42,9 @@ class Command(BaseCommand):
             "qhorus_site.asgi:application",
             workers=workers,
             lifespan="on",
-            ws="none",
+            ws="websockets-sansio",
+            ws_max_size=limits.FRAME_BYTES,
+            ws_per_message_deflate=False,
             log_config=None,
             access_log=False,
             server_header=False,
