@@ -19,6 +19,8 @@ from messaging.refusals import Internal, Invalid, NotFound, Refusal, TooLarge, q
 from qhorus_site.wire import outputs
 
 logger = logging.getLogger(__name__)
+ROOT = "/api/v1"
+SOCKET_PATH = f"{ROOT}/socket"
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
@@ -88,6 +90,10 @@ async def read_request(scope: Scope, receive: Receive) -> ASGIRequest:
     more, declared = True, int(request.META.get("CONTENT_LENGTH") or 0)
     while max(declared, body.tell()) <= limits.REQUEST_BYTES:
         if not more:
+            sent_body = declared or "HTTP_TRANSFER_ENCODING" in request.META
+            if sent_body and not body.tell() and "HTTP_UPGRADE" in request.META:
+                # The server's HTTP parser drops such a request's body.
+                raise Invalid("A call with a body cannot have an Upgrade header. Set your HTTP client to HTTP/1.1.")
             body.seek(0)
             return request
         event = await receive()
@@ -103,6 +109,8 @@ def resolve(path: str) -> ResolverMatch:
     try:
         return get_resolver("qhorus_site.api.urls").resolve(path.removesuffix("/"))
     except Resolver404:
+        if path.removesuffix("/") == SOCKET_PATH:
+            raise Invalid("This is a WebSocket. A proxy must pass on the Upgrade and Connection headers.") from None
         raise NotFound(f"There is no call at {quote(path)}. /api/docs lists them.") from None
 
 

@@ -12,9 +12,8 @@ from messaging import limits
 from messaging.live.access import authenticate
 from messaging.refusals import Refusal
 from qhorus_site.api import handler
-from qhorus_site.api.handler import Receive, Scope, Send
+from qhorus_site.api.handler import ROOT, SOCKET_PATH, Receive, Scope, Send
 
-ROOT = "/api/v1"
 # The caller's number for the call, then its path and body. A number alone hangs up on that call.
 FRAME = re.compile(rb"([0-9]{1,20})(?: (/[!-~]*)\n(.*))?", re.DOTALL)
 POLICY_VIOLATION = 1008
@@ -52,7 +51,7 @@ class Socket:
 
     def _take(self, frame: bytes) -> str | None:
         if not (match := FRAME.fullmatch(frame)):
-            return "A frame must be binary: a number, a space, a path, a newline and the body."
+            return "Expected binary: a number of up to 20 digits, a space, an ASCII /path, a line feed and the body."
         number, target, body = match.groups()
         if target is None:
             if call := self._calls.pop(number, None):
@@ -80,7 +79,7 @@ class Socket:
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     """A refused handshake can only say 403. The same call over HTTP names the cause."""
     await receive()
-    if scope["path"].removesuffix("/") == f"{ROOT}/socket":
+    if scope["path"].removesuffix("/") == SOCKET_PATH:
         with suppress(Refusal):
             authorization = handler.checked_request({**scope, "method": "GET"}).META.get("HTTP_AUTHORIZATION", "")
             await authenticate(authorization)

@@ -7,8 +7,8 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from messaging import limits
-from tests.support.scenes import open_waits
-from tests.support.site import eventually, ok
+from tests.support.scenes import nothing_stored, open_waits
+from tests.support.site import eventually, ok, refused
 
 
 def socket(agent, path="/api/v1/socket", host="127.0.0.1"):
@@ -97,3 +97,17 @@ def test_serve_refuses_a_frame_past_the_limit(deployment):
         ask(asking, 2, "/messages", type="STATUS", content="x" * limits.FRAME_BYTES)
         with pytest.raises(ConnectionClosedError, match="1009"):
             asking.recv(30)
+
+
+def test_a_request_that_a_proxy_did_not_upgrade_names_the_cause(planner):
+    assert "Upgrade" in refused(planner.get("/socket"), 400, "invalid")
+
+
+@pytest.mark.parametrize("body", [b'{"lease": 60}', [b'{"lease": 60}']], ids=["whole", "chunked"])
+def test_a_body_lost_to_another_upgrade_is_not_taken_for_an_empty_one(planner, engineer, body):
+    planner.command("engineer")
+    with nothing_stored():
+        response = engineer.request(
+            "POST", "/commitments/claim", {"Connection": "Upgrade", "Upgrade": "h2c"}, content=body
+        )
+        assert "HTTP/1.1" in refused(response, 400, "invalid")
