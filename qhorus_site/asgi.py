@@ -37,7 +37,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 async def _route(scope: Scope, receive: Receive, send: Send) -> None:
-    if scope["path"].startswith("/api/v1"):
+    if scope["path"].startswith(handler.ROOT):
         return await handler.application(scope, receive, send)
     name = MOUNTS.get(scope["path"][1:].partition("/")[0], PAGES)
     if name not in _loaded:

@@ -27,11 +27,11 @@ class Standby:
         self.drained: set[tuple[Party, str | None]] = set()
         self._drained_in = directory.cache.latest
 
-    def is_drained(self, party: Party, channel: str | None) -> bool:
+    def is_drained(self, ticket: Ticket) -> bool:
         if self._drained_in is not directory.cache.latest:
             # A new capability or a resumed channel can bring work to light.
             self.drained, self._drained_in = set(), directory.cache.latest
-        return (party, channel) in self.drained
+        return (ticket.party, _claim(ticket).channel) in self.drained
 
     def found_nothing(self, ticket: Ticket) -> None:
         self.drained.add((ticket.party, _claim(ticket).channel))

@@ -119,13 +119,10 @@ class Writer:
 
     def _stands_by_at_once(self, ticket: Ticket) -> bool:
         """Spares a transaction for a claim that is known to find nothing."""
-        claim = ticket.orders[0]
-        if not isinstance(claim, gate.Claim) or not ticket.patient or ticket.recalled or wakeups.closing:
-            return False
-        if not self._standby.is_drained(claim.party, claim.channel):
+        if not ticket.patient or ticket.recalled or wakeups.closing or not self._standby.is_drained(ticket):
             return False
         self._standby.add(ticket, ticket.party)
-        if claim.key:
+        if ticket.orders[0].key:
             # It may repeat a claim that took work, which only the database knows.
             check = asyncio.get_running_loop().call_later(REPLAY_CHECK_SECONDS, self._recall, ticket)
             ticket.future.add_done_callback(lambda _: check.cancel())

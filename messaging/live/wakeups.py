@@ -122,11 +122,12 @@ class Wakeups:
             self._remember(message)
 
     def _remember(self, message: "Message") -> None:
+        changes = _may_change_outcome(message)
         if message.id == message.chain_id:
             self.recent.opened(message)
-        elif message.chain_id and _may_change_outcome(message):
+        elif message.chain_id and changes:
             self.recent.changed(message.chain_id, message)
-        if message.about_id and _may_change_outcome(message):
+        if message.about_id and changes:
             self.recent.changed(message.about_id)
 
     def wake(self, topic: Topic, message: "Message | None" = None) -> None:
